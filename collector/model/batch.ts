@@ -1,0 +1,30 @@
+import type { IntentSummary } from './intent.ts';
+import type { TrafficRecord } from './record.ts';
+
+/** Shared by the entries of one exchange. The store sets `id` to that of the first. */
+export interface ExchangeHandle {
+  id: number;
+}
+
+/** A record on its way into the store, which fills in `id`, `exchange` and `intentKey`. */
+export interface Entry {
+  record: TrafficRecord;
+  exchange?: ExchangeHandle;
+  /** The same object for every entry of an intent, already folded with this record. */
+  intent?: IntentSummary;
+  /** The body as sent, after any content encoding is undone. Absent when it held a credential. */
+  raw?: Uint8Array;
+  /** The whole identity header. It never leaves the database. */
+  identityHeader?: string;
+}
+
+/** Stored records of `from` now belong to `to`, under its `intentId`. The two are one object for a renaming. */
+export interface Join {
+  from: IntentSummary;
+  to: IntentSummary;
+}
+
+export interface Batch {
+  entries: Entry[];
+  joins: Join[];
+}

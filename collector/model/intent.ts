@@ -1,0 +1,118 @@
+import type { CallError, Direction, Finding, Protocol, TrafficRecord, Transport } from './record.ts';
+import { isTerminal, type State } from './states.ts';
+
+const PREVIEW_LENGTH = 160;
+
+/** One unit of delegated work: a fold of its records, so the tap, an import and the hub all agree on it. */
+export interface IntentSummary {
+  /** The id of its first record; 0 until that is stored. */
+  intentKey: number;
+  intentId: string;
+  contextId?: string;
+  messageId?: string;
+  time: string;
+  source?: string;
+  protocol?: Protocol;
+  version?: string;
+  transport?: Transport;
+  method?: string;
+  from?: string;
+  to?: string;
+  direction?: Direction;
+  upstream?: string;
+  state: State;
+  /** From its first record to its last change of state. */
+  durationMs: number;
+  /** The start of what was asked. */
+  preview?: string;
+  error?: CallError;
+  /** The first finding of each code. */
+  findings: Finding[];
+  records: number;
+  /** Some of its traffic was dropped, cut or missed. */
+  incomplete?: true;
+  replayOf?: string;
+  during?: string;
+}
+
+export function createSummary(intentId: string, time: string): IntentSummary {
+  return {
+    intentKey: 0,
+    intentId,
+    contextId: undefined,
+    messageId: undefined,
+    time,
+    source: undefined,
+    protocol: undefined,
+    version: undefined,
+    transport: undefined,
+    method: undefined,
+    from: undefined,
+    to: undefined,
+    direction: undefined,
+    upstream: undefined,
+    state: 'unknown',
+    durationMs: 0,
+    preview: undefined,
+    findings: [],
+    records: 0,
+  };
+}
+
+/** Folds the next record of an intent into its summary. */
+export function summarize(summary: IntentSummary, record: TrafficRecord): void {
+  summary.records += 1;
+  summary.contextId ??= record.contextId;
+  // A control stream can open before the request that it accompanies.
+  if (record.type === 'request' && (summary.method === undefined || summary.method === 'StreamControl')) {
+    describe(summary, record);
+  }
+  if (record.state !== undefined && advances(summary, record)) {
+    summary.state = record.state;
+    summary.durationMs = elapsedMs(summary, record);
+    summary.error = record.error;
+  }
+  if (record.cut || record.dropped) summary.incomplete = true;
+  for (const finding of record.findings) {
+    if (!summary.findings.some(({ code }) => code === finding.code)) summary.findings.push(finding);
+  }
+}
+
+function describe(summary: IntentSummary, request: TrafficRecord): void {
+  summary.messageId = request.messageId;
+  summary.source = request.source;
+  summary.protocol = request.protocol;
+  summary.version = request.version;
+  summary.transport = request.transport;
+  summary.method = request.method;
+  summary.from = request.from;
+  summary.to = request.to;
+  summary.direction = request.direction;
+  summary.upstream = request.upstream;
+  summary.preview = preview(request);
+  if (request.replayOf !== undefined) summary.replayOf = request.replayOf;
+  if (request.during !== undefined) summary.during = request.during;
+}
+
+function preview({ text, payload, protocol }: TrafficRecord): string | undefined {
+  const whole = text ?? (protocol === 'a2a' || payload === undefined ? undefined : JSON.stringify(payload));
+  if (whole === undefined || whole.length <= PREVIEW_LENGTH) return whole;
+  // Array.from copies, where a slice would keep a large text alive.
+  return `${Array.from(whole.slice(0, PREVIEW_LENGTH)).slice(0, -1).join('')}…`;
+}
+
+/** Messages of one intent travel on several connections, so a stale one can arrive after the end. */
+function advances({ state }: IntentSummary, record: TrafficRecord): boolean {
+  if (record.state === state) return false;
+  // An envelope can be sent again under its id; a task never restarts.
+  if (record.state === 'submitted') return state === 'unknown' || (record.protocol === 'envelope' && isTerminal(state));
+  if (record.state === 'working' && state === 'aborting') return false;
+  // The confirmation of an abort races the HTTP error that the abort causes.
+  return !isTerminal(state) || (record.method === 'aborted' && state === 'failed');
+}
+
+function elapsedMs(summary: IntentSummary, record: TrafficRecord): number {
+  // A lone call's own duration is finer than the whole milliseconds of `time`.
+  if (summary.records === 2 && record.durationMs !== undefined) return record.durationMs;
+  return record.time === summary.time ? 0 : Date.parse(record.time) - Date.parse(summary.time);
+}
