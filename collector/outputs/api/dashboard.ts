@@ -1,0 +1,117 @@
+import { Worker } from 'node:worker_threads';
+import { codeOf, messageOf, UserError } from '../../model/errors.ts';
+import type { Severity } from '../../model/record.ts';
+import type { CaptureSettings } from '../../pipeline/settings.ts';
+import { announce, chooseToken, linkTo } from './access-file.ts';
+
+const RESTART_DELAY_MS = 1000;
+
+/** Plain data, so that it can cross to the dashboard's threads. */
+export interface SiteSettings {
+  host: string;
+  port: number;
+  settings: CaptureSettings;
+  /** Decrypt, with `settings.keys`, what was stored without a key. */
+  decryptStored: boolean;
+  readOnly: boolean;
+  allowReplayTo: string[];
+  /** Names that the dashboard is reached by, besides loopback and the one it listens on. */
+  allowHosts?: string[];
+}
+
+export interface SiteOutput {
+  /** The records of replays, as JSON lines. */
+  onLines: (lines: string[]) => void;
+  report: (level: Severity, message: string) => void;
+}
+
+export type DashboardOptions = SiteSettings & SiteOutput;
+export type Site = SiteSettings & { token: string };
+
+export interface Dashboard {
+  /** Such as `http://127.0.0.1:4040`; safe to log. */
+  address: string;
+  urlWithToken: string;
+  close(): Promise<void>;
+}
+
+export type ThreadMessage =
+  | { type: 'listening'; port: number }
+  | { type: 'lines'; lines: string[] }
+  | { type: 'report'; level: Severity; message: string };
+
+const LISTEN_FAULTS: Record<string, string> = {
+  EADDRINUSE: 'the port is in use',
+  EACCES: 'this user may not open that port',
+  EADDRNOTAVAIL: 'this machine has no such address',
+  ENOTFOUND: 'the host name does not resolve',
+};
+
+/** Serves the dashboard from a thread of its own, which is started again if it dies. */
+export async function startDashboard({ onLines, report, ...options }: DashboardOptions): Promise<Dashboard> {
+  const { db } = options.settings;
+  const site: Site = { ...options, token: chooseToken(db) };
+  let worker: Worker;
+  let restart: NodeJS.Timeout | undefined;
+  let serving = false;
+
+  function launch(): Promise<number> {
+    worker = new Worker(new URL('./server-thread.js', import.meta.url), {
+      workerData: site,
+      resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 256 },
+    });
+    return new Promise((resolve, reject) => {
+      worker.on('message', (message: ThreadMessage) => {
+        if (message.type === 'listening') resolve(message.port);
+        else if (message.type === 'lines') onLines(message.lines);
+        else report(message.level, message.message);
+      });
+      worker.on('error', (error) => {
+        reject(error);
+        if (serving) report('warning', `The dashboard failed and is being restarted: ${messageOf(error)}`);
+      });
+      worker.on('exit', () => {
+        if (serving) restart = setTimeout(() => void launch().catch(() => undefined), RESTART_DELAY_MS);
+      });
+    });
+  }
+
+  try {
+    site.port = await launch();
+  } catch (error) {
+    const fault = LISTEN_FAULTS[codeOf(error) ?? ''];
+    if (fault === undefined) throw error;
+    throw new UserError(
+      `The dashboard cannot listen on ${authority(site.host, site.port)}: ${fault}. Choose another with --ui [HOST:]PORT.`,
+    );
+  }
+  serving = true;
+
+  const address = `http://${authority(reachable(site.host), site.port)}`;
+  try {
+    announce(db, address, site.token);
+  } catch (error) {
+    report(
+      'warning',
+      `"a2a-debugger url" will not find this dashboard (${messageOf(error)}). Put --db in a writable folder, or set A2A_DEBUGGER_TOKEN and enter that token at ${address}.`,
+    );
+  }
+
+  return {
+    address,
+    urlWithToken: linkTo(address, site.token),
+    async close() {
+      serving = false;
+      clearTimeout(restart);
+      await worker.terminate();
+    },
+  };
+}
+
+function reachable(host: string): string {
+  return host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
+}
+
+function authority(host: string, port: number): string {
+  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+}
