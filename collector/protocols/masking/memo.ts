@@ -1,0 +1,32 @@
+const MAX_ENTRIES = 2048;
+const MAX_KEY_LENGTH = 2048;
+
+/** Remembers what a function gave for recent strings. A hit costs a third of an LRU's, so it forgets all at once. */
+export class Memo<Value> {
+  readonly #values = new Map<string, Value>();
+  readonly #compute: (key: string) => Value;
+
+  constructor(compute: (key: string) => Value) {
+    this.#compute = compute;
+  }
+
+  get(key: string): Value {
+    const known = this.#values.get(key);
+    if (known !== undefined) return known;
+    if (key.length > MAX_KEY_LENGTH) return this.#compute(key);
+    if (this.#values.size >= MAX_ENTRIES) this.clear();
+    const copy = detach(key);
+    const value = this.#compute(copy);
+    this.#values.set(copy, value);
+    return value;
+  }
+
+  clear(): void {
+    this.#values.clear();
+  }
+}
+
+/** A copy to keep, where a slice would keep the whole body that it came from alive. */
+export function detach(text: string): string {
+  return ` ${text}`.slice(1);
+}
