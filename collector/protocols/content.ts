@@ -10,8 +10,9 @@ export class Content {
   readonly fault: string | undefined;
   /** The `event:` name of a server-sent event. */
   eventName: string | undefined;
-  /** Whether `json()` masked anything. */
+  /** Whether `json()` masked anything, here or in derived content. */
   masked = false;
+  #origin: Content = this;
   readonly #masker: CallMasker;
   readonly #maxDepth: number;
   #text: string | undefined;
@@ -46,7 +47,7 @@ export class Content {
       if (this.#jsonError) throw this.#jsonError;
       if (this.fault !== undefined) throw new Error(this.fault);
       const holder = { value: parseJson(this.text(), this.#maxDepth) };
-      this.masked = this.#masker.json(holder, this.text());
+      if (this.#masker.json(holder, this.text())) this.masked = this.#origin.masked = true;
       return (this.#json = holder.value);
     } catch (error) {
       throw (this.#jsonError = error as Error);
@@ -65,7 +66,9 @@ export class Content {
 
   /** Other bytes of the same message, such as its plaintext, under the same masking and limits. */
   derive(bytes: Buffer): Content {
-    return new Content(bytes, this.#masker, this.#maxDepth);
+    const derived = new Content(bytes, this.#masker, this.#maxDepth);
+    derived.#origin = this.#origin;
+    return derived;
   }
 }
 
