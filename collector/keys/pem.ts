@@ -47,7 +47,7 @@ function createKey(label: string, base64: string): KeyObject {
   }
 }
 
-function algorithmOf({ asymmetricKeyType = '', asymmetricKeyDetails }: KeyObject): string {
+function algorithmOf({ asymmetricKeyType, asymmetricKeyDetails }: KeyObject): string {
   const curve = asymmetricKeyDetails?.namedCurve;
-  return curve === 'prime256v1' ? 'P-256' : (curve ?? asymmetricKeyType.toUpperCase());
+  return curve === 'prime256v1' ? 'P-256' : (curve ?? String(asymmetricKeyType).toUpperCase());
 }
