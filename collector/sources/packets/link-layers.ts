@@ -1,12 +1,15 @@
 const IP_ETHER_TYPES = new Set([0x0800, 0x86dd]);
 const VLAN_ETHER_TYPES = new Set([0x8100, 0x88a8, 0x9100]);
 const LINUX_OUTGOING = 4;
+const LINUX_LOOPBACK_DEVICE = 772;
+
+/** Whether a frame came to the capturing host from another, or left it. */
+export type Heading = 'in' | 'out';
 
 export interface LinkLayer {
   /** Where the IP header starts, if the frame holds one. */
   ipOffset(frame: Buffer): number | undefined;
-  /** Whether the capturing host sent the frame to another, for the layers that tell. */
-  leaves?(frame: Buffer): boolean;
+  heading?(frame: Buffer): Heading | undefined;
 }
 
 function afterEtherType(frame: Buffer, typeOffset: number, headerBytes: number): number | undefined {
@@ -18,17 +21,22 @@ function afterEtherType(frame: Buffer, typeOffset: number, headerBytes: number):
   return undefined;
 }
 
+function linuxHeading(device: number, packetType: number): Heading | undefined {
+  if (device === LINUX_LOOPBACK_DEVICE) return undefined;
+  return packetType === LINUX_OUTGOING ? 'out' : 'in';
+}
+
 /** Its address family differs from system to system, so the IP header's own version is read instead. */
 const BSD_LOOPBACK: LinkLayer = { ipOffset: () => 4 };
 const RAW_IP: LinkLayer = { ipOffset: () => 0 };
 const ETHERNET: LinkLayer = { ipOffset: (frame) => afterEtherType(frame, 12, 14) };
 const LINUX_COOKED: LinkLayer = {
   ipOffset: (frame) => afterEtherType(frame, 14, 16),
-  leaves: (frame) => frame[1] === LINUX_OUTGOING,
+  heading: (frame) => linuxHeading(frame.readUInt16BE(2), frame.readUInt16BE(0)),
 };
 const LINUX_COOKED_2: LinkLayer = {
   ipOffset: (frame) => afterEtherType(frame, 0, 20),
-  leaves: (frame) => frame[10] === LINUX_OUTGOING,
+  heading: (frame) => linuxHeading(frame.readUInt16BE(8), frame.readUInt8(10)),
 };
 
 /** By the LINKTYPE numbers of pcap and pcapng. */

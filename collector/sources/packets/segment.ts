@@ -1,4 +1,4 @@
-import type { LinkLayer } from './link-layers.ts';
+import type { Heading, LinkLayer } from './link-layers.ts';
 import type { Packet } from './packet.ts';
 
 const TCP = 6;
@@ -17,8 +17,7 @@ export interface Segment {
   time: number;
   source: Endpoint;
   destination: Endpoint;
-  /** The capturing host is known to have sent it to another. */
-  leaves: boolean;
+  heading?: Heading;
   seq: number;
   ack?: number;
   syn: boolean;
@@ -52,7 +51,7 @@ export function readSegment({ bytes, size, time }: Packet, link: LinkLayer): Seg
     time,
     source: { address: datagram.source, port: bytes.readUInt16BE(start) },
     destination: { address: datagram.destination, port: bytes.readUInt16BE(start + 2) },
-    leaves: link.leaves?.(bytes) ?? false,
+    heading: link.heading?.(bytes),
     seq: bytes.readUInt32BE(start + 4),
     ack: flags & ACK ? bytes.readUInt32BE(start + 8) : undefined,
     syn: (flags & SYN) !== 0,
