@@ -3,7 +3,8 @@ import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { LRUCache } from 'lru-cache';
 import type { Keyring } from '../../keys/keyring.ts';
 import { asString, isObject } from '../../model/json.ts';
-import type { Identity } from '../../model/record.ts';
+import type { Identity, TrafficRecord } from '../../model/record.ts';
+import { detach } from '../masking/memo.ts';
 import { bytesOf, formatTime, integerOf, stringOf, timeOf, wholeFields, writeBytes, writeTime } from './fields.ts';
 import { checkSignature, decodeSignature, signLike } from './signature.ts';
 
@@ -106,17 +107,29 @@ export function capabilityHash(capabilities: readonly string[]): string {
   return createHash('sha256').update(capabilities.toSorted().join('|')).digest('hex').slice(0, 16);
 }
 
+type Parties = Pick<TrafficRecord, 'from' | 'to'>;
+
 // A header is reused for an hour, and checking it costs more than all the rest of a call. A reload starts afresh.
 const checked = new WeakMap<Keyring, LRUCache<string, Identity>>();
 
-/** What a record shows of a header. Records share the result, so it must not be changed. */
-export function checkIdentity(value: string, keyring: Keyring): Identity | undefined {
+/**
+ * What a record shows of a header. Records share the result, so it must not be changed. Some teams put the target in
+ * `agent_id`, and there it is the sender who signs.
+ */
+export function checkIdentity(value: string, keyring: Keyring, { from, to }: Parties = {}): Identity | undefined {
+  const identity = checkAs(undefined, value, keyring);
+  const namesTarget = identity !== undefined && identity.agentId === to && from !== to;
+  return namesTarget && identity.signature !== 'valid' ? checkAs(from, value, keyring) : identity;
+}
+
+function checkAs(signer: string | undefined, value: string, keyring: Keyring): Identity | undefined {
+  const cacheKey = signer === undefined ? value : `${value}\n${signer}`;
   let cache = checked.get(keyring);
   if (!cache) {
     cache = new LRUCache({ maxSize: CACHE_CHARACTERS, sizeCalculation: (_, key) => key.length });
     checked.set(keyring, cache);
   }
-  const known = cache.get(value);
+  const known = cache.get(cacheKey);
   if (known) return known;
   const header = parseIdentity(value);
   if (!header) return undefined;
@@ -127,9 +140,9 @@ export function checkIdentity(value: string, keyring: Keyring): Identity | undef
     issuedAt: formatTime(header.issuedAt),
     expiresAt: formatTime(header.expiresAt),
     form: header.form,
-    signature: checkSignature(header.signature, signedBytes(header), keyring.agent(header.agentId)?.signingKey),
+    signature: checkSignature(header.signature, signedBytes(header), keyring.agent(signer ?? header.agentId)?.signingKey),
   };
   // The value is a slice of the whole request head, which a copy lets go.
-  cache.set(Buffer.from(value, 'latin1').toString('latin1'), identity);
+  cache.set(detach(cacheKey), identity);
   return identity;
 }

@@ -28,10 +28,10 @@ export class IntentDialogue implements Dialogue {
   request(message: Message, content: Content): void {
     const { record, call } = message;
     const facts: EnvelopeFacts = (message.facts = {});
-    showIdentity(message, facts, headerValue(call.request.headers, IDENTITY_HEADER), this.#keys());
-    record.from = record.identity?.agentId ?? record.from;
     record.state = 'submitted';
     this.#read(message, facts, content, (envelope) => (record.intentId = asString(envelope.intentId)));
+    showIdentity(message, facts, headerValue(call.request.headers, IDENTITY_HEADER), this.#keys());
+    if (!record.envelope) record.from = record.identity?.agentId ?? record.from;
   }
 
   item(message: Message, content: Content): void {

@@ -26,11 +26,12 @@ export function masked<Value>(entry: Entry, content: Content, value: Value): Val
 }
 
 export function showIdentity(entry: Entry, facts: EnvelopeFacts, value: string | undefined, keyring: Keyring): void {
-  const identity = value ? checkIdentity(value, keyring) : undefined;
+  const identity = value ? checkIdentity(value, keyring, entry.record) : undefined;
   if (identity) {
     entry.record.identity = identity;
     entry.identityHeader = value;
-    facts.capabilities = keyring.agent(identity.agentId)?.capabilities;
+    // A header that names the target may hash either side's capabilities.
+    if (identity.agentId !== entry.record.to) facts.capabilities = keyring.agent(identity.agentId)?.capabilities;
   } else facts.identityFault = value ? 'malformed' : 'missing';
 }
 

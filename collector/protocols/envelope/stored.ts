@@ -24,7 +24,7 @@ export function decryptStored(stored: Entry, keyring: Keyring, masker: Masker): 
 
   let entry: Entry = { ...stored, record: { ...record } };
   if (sealed) entry = reopen(entry, Buffer.from(raw), keyring, masker) ?? entry;
-  if (identityUnchecked) entry.record.identity = checkIdentity(identityHeader, keyring);
+  if (identityUnchecked) entry.record.identity = checkIdentity(identityHeader, keyring, record);
   return entry;
 }
 
