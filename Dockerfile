@@ -1,0 +1,31 @@
+FROM node:22-bookworm-slim AS build
+# better-sqlite3 is compiled from source where no prebuilt binary fits.
+RUN apt-get update && apt-get install -y --no-install-recommends python3 make g++
+ENV NEXT_TELEMETRY_DISABLED=1
+WORKDIR /app
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts && npm rebuild better-sqlite3
+COPY . .
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+# Of SQLite's sources and object files, only the addon is needed.
+RUN cd node_modules/better-sqlite3 && rm -rf deps src && find build -type f ! -name better_sqlite3.node -delete
+
+FROM node:22-bookworm-slim
+RUN apt-get update && apt-get install -y --no-install-recommends tcpdump && rm -rf /var/lib/apt/lists/*
+WORKDIR /app
+COPY --from=build /app/package.json /app/keys.example /app/LICENSE ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/proto proto
+COPY --from=build /app/dashboard/out dashboard/out
+COPY --from=build /app/dist dist
+RUN chmod +x dist/cli/main.js && ln -s /app/dist/cli/main.js /usr/local/bin/a2a-debugger
+RUN install -d -o 1000 -g 0 -m 0770 /data
+
+# /data is the only folder that is written to, so the root file system can be read-only.
+ENV NODE_ENV=production A2A_DEBUGGER_DB=/data/capture.db TMPDIR=/data
+VOLUME /data
+WORKDIR /data
+# By number, or Kubernetes cannot tell that runAsNonRoot holds.
+USER 1000:1000
+ENTRYPOINT ["a2a-debugger"]
+CMD ["--help"]
