@@ -1,5 +1,5 @@
 import type { CallError, Direction, Finding, Protocol, TrafficRecord, Transport } from './record.ts';
-import { isTerminal, type State } from './states.ts';
+import { isActive, isTerminal, type State } from './states.ts';
 
 const PREVIEW_LENGTH = 160;
 
@@ -73,12 +73,34 @@ export function summarize(summary: IntentSummary, record: TrafficRecord): void {
     summary.error = record.error;
   }
   if (record.cut || record.dropped) summary.incomplete = true;
-  for (const finding of record.findings) {
+  addFindings(summary, record.findings);
+}
+
+export function clientChoosesId({ protocol, version }: Pick<TrafficRecord, 'protocol' | 'version'>): boolean {
+  return protocol !== 'a2a' || version === '0.1' || version === 'informal';
+}
+
+/** Takes in an intent that turned out to be the same work. */
+export function absorb(summary: IntentSummary, other: IntentSummary): void {
+  const { intentKey, intentId, contextId, state, durationMs, error, findings, records, incomplete } = summary;
+  if (other.time <= summary.time) {
+    const earlierByMs = Date.parse(summary.time) - Date.parse(other.time);
+    Object.assign(summary, other, { intentKey, intentId, contextId, state, error, findings });
+    summary.durationMs = durationMs + earlierByMs;
+  }
+  summary.records = records + other.records;
+  summary.incomplete = incomplete ?? other.incomplete;
+  addFindings(summary, other.findings);
+}
+
+function addFindings(summary: IntentSummary, findings: Finding[]): void {
+  for (const finding of findings) {
     if (!summary.findings.some(({ code }) => code === finding.code)) summary.findings.push(finding);
   }
 }
 
-function describe(summary: IntentSummary, request: TrafficRecord): void {
+/** Takes who asked what from a request. */
+export function describe(summary: IntentSummary, request: TrafficRecord): void {
   summary.messageId = request.messageId;
   summary.source = request.source;
   summary.protocol = request.protocol;
@@ -104,8 +126,8 @@ function preview({ text, payload, protocol }: TrafficRecord): string | undefined
 /** Messages of one intent travel on several connections, so a stale one can arrive after the end. */
 function advances({ state }: IntentSummary, record: TrafficRecord): boolean {
   if (record.state === state) return false;
-  // An envelope can be sent again under its id; a task never restarts.
-  if (record.state === 'submitted') return state === 'unknown' || (record.protocol === 'envelope' && isTerminal(state));
+  // An id that the client chose can be sent again; a task that the agent made never restarts.
+  if (record.state === 'submitted') return state === 'unknown' || (clientChoosesId(record) && !isActive(state));
   if (record.state === 'working' && state === 'aborting') return false;
   // The confirmation of an abort races the HTTP error that the abort causes.
   return !isTerminal(state) || (record.method === 'aborted' && state === 'failed');

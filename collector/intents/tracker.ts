@@ -1,0 +1,182 @@
+import type { Batch } from '../model/batch.ts';
+import { absorb, createSummary, describe, summarize, type IntentSummary } from '../model/intent.ts';
+import { createRecord, type Protocol, type TrafficRecord } from '../model/record.ts';
+import { isActive, isTerminal } from '../model/states.ts';
+import type { Call, Message } from '../protocols/codec.ts';
+import type { NoticeEvent } from '../wire/events.ts';
+import type { Diagnosis, Raised } from './diagnosis.ts';
+import { OpenIntents, replayConnection, type OpenIntent } from './open-intents.ts';
+
+/** A task can finish with no traffic showing it, so a silent one stops counting as open. */
+const SILENT_MS = 5 * 60_000;
+const STARTING_METHODS = new Set(['SendMessage', 'SendStreamingMessage', 'Intent', 'StreamControl']);
+
+export interface TrackerOptions {
+  diagnosis: Diagnosis;
+  openIntents: number;
+  source?: string;
+  /** Looks up an intent that is no longer in memory. */
+  findStored(protocol: Protocol, upstream: string, intentId: string): IntentSummary | undefined;
+}
+
+/** Joins messages to their intents, has them diagnosed, and gathers them into batches for the store. */
+export class Tracker {
+  readonly #options: TrackerOptions;
+  readonly #intents: OpenIntents;
+  readonly #ofCall = new Map<Call, OpenIntent>();
+  /** Inbound intents under way, one of which may be the cause of an outbound call. */
+  readonly #underWay = new Set<OpenIntent>();
+  #batch: Batch = { entries: [], joins: [] };
+
+  constructor(options: TrackerOptions) {
+    this.#options = options;
+    this.#intents = new OpenIntents(options.openIntents);
+  }
+
+  message(message: Message): void {
+    const { record, call } = message;
+    const open = this.#intentOf(message);
+    if (record.type === 'request' && record.direction === 'outbound' && this.#underWay.size === 1) {
+      const [cause] = this.#underWay;
+      record.during = cause?.summary.intentId;
+    }
+    if (open) {
+      message.intent = open.summary;
+      record.contextId ??= open.summary.contextId;
+      if (record.type === 'response') settleUnansweredSend(record, open);
+    }
+    const sawStart = open !== undefined && !open.restored && sawStartOf(open.summary, record);
+    this.#options.diagnosis.inspect(message, { intent: open?.summary, sawStart });
+    if (open) summarize(open.summary, record);
+    this.#batch.entries.push(message);
+    this.#follow(call, record.type === 'response' ? undefined : open);
+    if (open) this.#noteActivity(open, message.time);
+  }
+
+  notice(event: NoticeEvent): void {
+    this.#raise(this.#options.diagnosis.notice(event));
+  }
+
+  tick(now: number): void {
+    this.#raise(this.#options.diagnosis.tick(now));
+    for (const open of this.#underWay) {
+      if (open.openCalls === 0 && now - open.lastSeen > SILENT_MS) this.#underWay.delete(open);
+    }
+  }
+
+  /** Adds a record that no exchange made, such as a gap or the verdict of a replay. */
+  note(record: TrafficRecord, intent?: IntentSummary): void {
+    record.source ??= this.#options.source;
+    if (record.type === 'gap') this.#options.diagnosis.lostTraffic(Date.parse(record.time));
+    if (intent) summarize(intent, record);
+    this.#batch.entries.push({ record, intent });
+  }
+
+  takeBatch(): Batch {
+    const batch = this.#batch;
+    this.#batch = { entries: [], joins: [] };
+    return batch;
+  }
+
+  #intentOf(message: Message): OpenIntent | undefined {
+    const { intentId } = message.record;
+    if (intentId === undefined) return undefined;
+    const current = this.#ofCall.get(message.call);
+    if (current?.provisional) return message.provisional ? current : this.#name(current, intentId, message);
+    if (current?.summary.intentId === intentId) return current;
+    if (message.provisional) return this.#create(intentId, message);
+    return this.#intents.find(intentId, message) ?? this.#create(intentId, message);
+  }
+
+  #create(intentId: string, message: Message): OpenIntent {
+    const { record, call, provisional = false } = message;
+    const replay = replayConnection(message);
+    // These ids are new by nature, and a look-up for each would cost more than decoding it.
+    const isNew = provisional || replay !== undefined || record.method === 'Intent' || record.protocol === 'mcp';
+    const stored = isNew ? undefined : this.#options.findStored(record.protocol ?? 'other', call.connection.upstream, intentId);
+    const summary = stored ?? createSummary(intentId, record.time);
+    // Also when an answer is the first to name the intent, its request says who asked what.
+    if (!stored && call.opening) describe(summary, call.opening);
+    const restored = stored !== undefined;
+    const open = { summary, protocol: record.protocol, replay, provisional, restored, openCalls: 0, lastSeen: 0 };
+    if (!provisional) this.#intents.add(open);
+    return open;
+  }
+
+  /** An answer has named the task of a first request. */
+  #name(open: OpenIntent, taskId: string, message: Message): OpenIntent {
+    const from = open.summary;
+    const known = this.#intents.find(taskId, message);
+    const target = known && isSameWork(known.summary, from) ? known : open;
+    const to = target.summary;
+    if (target === open) {
+      open.provisional = false;
+      to.intentId = taskId;
+      this.#intents.add(open);
+    } else {
+      absorb(to, from);
+      this.#underWay.delete(open);
+    }
+    to.contextId = message.record.contextId ?? to.contextId;
+    const { entries, joins } = this.#batch;
+    let unstored = from.intentKey === 0 ? from.records : from.records - 1;
+    if (from.intentKey !== 0) joins.push({ from, to });
+    for (let index = entries.length - 1; index >= 0 && unstored > 0; index--) {
+      const entry = entries[index];
+      if (entry?.intent !== from) continue;
+      entry.intent = to;
+      entry.record.intentId = taskId;
+      entry.record.contextId ??= to.contextId;
+      unstored--;
+    }
+    return target;
+  }
+
+  #follow(call: Call, open: OpenIntent | undefined): void {
+    const before = this.#ofCall.get(call);
+    if (before === open) return;
+    if (before) before.openCalls -= 1;
+    if (open) {
+      open.openCalls += 1;
+      this.#ofCall.set(call, open);
+    } else this.#ofCall.delete(call);
+  }
+
+  #noteActivity(open: OpenIntent, time: number): void {
+    const { direction, state } = open.summary;
+    open.lastSeen = time;
+    const underWay = isActive(state) || (open.openCalls > 0 && !isTerminal(state));
+    if (!underWay || direction !== 'inbound' || open.replay !== undefined) this.#underWay.delete(open);
+    else if (this.#underWay.size < this.#options.openIntents) this.#underWay.add(open);
+  }
+
+  #raise(raised: Raised[]): void {
+    for (const { finding, time, intent, from, to, protocol } of raised) {
+      const record = createRecord('finding', time);
+      record.protocol = protocol ?? intent?.protocol;
+      record.intentId = intent?.intentId;
+      record.contextId = intent?.contextId;
+      record.from = from ?? intent?.from;
+      record.to = to ?? intent?.to;
+      record.findings.push(finding);
+      this.note(record, intent);
+    }
+  }
+}
+
+function sawStartOf(summary: IntentSummary, record: TrafficRecord): boolean {
+  return !summary.incomplete && !record.dropped && (summary.protocol === 'mcp' || STARTING_METHODS.has(summary.method ?? ''));
+}
+
+/** A first send that ends with no word of a task has failed, unless only the caller or the capture left. */
+function settleUnansweredSend(response: TrafficRecord, { summary, provisional }: OpenIntent): void {
+  const unanswered = provisional || (summary.records === 1 && summary.state === 'submitted');
+  if (response.state !== undefined || !unanswered) return;
+  const left = response.ended === 'client-closed' || response.ended === 'capture-ended';
+  response.state = response.error && !left ? 'failed' : 'unknown';
+}
+
+/** A task can be seen before its first request is answered, as by a webhook, and a send can be retried. */
+function isSameWork(known: IntentSummary, sent: IntentSummary): boolean {
+  return !STARTING_METHODS.has(known.method ?? '') || known.messageId === sent.messageId || !isTerminal(known.state);
+}

@@ -1,0 +1,91 @@
+import { styleText } from 'node:util';
+import { printable } from '../../model/printable.ts';
+import type { Finding, Severity, TrafficRecord } from '../../model/record.ts';
+import type { State } from '../../model/states.ts';
+import { formatDuration } from '../../model/units.ts';
+
+export type Colour = 'gray' | 'red' | 'green' | 'yellow' | 'cyan' | 'magenta' | 'bold';
+
+export interface Terminal {
+  columns: number;
+  colour: boolean;
+}
+
+const STATE_COLOURS: Record<State, Colour> = {
+  submitted: 'gray',
+  working: 'cyan',
+  paused: 'yellow',
+  aborting: 'yellow',
+  'input-required': 'magenta',
+  'auth-required': 'magenta',
+  completed: 'green',
+  failed: 'red',
+  canceled: 'yellow',
+  rejected: 'red',
+  unknown: 'gray',
+};
+const SEVERITY_COLOURS: Record<Severity, Colour> = { error: 'red', warning: 'yellow', info: 'gray' };
+const MARKS: Partial<Record<TrafficRecord['type'], string>> = { request: '→', response: '←', event: '·', control: '·', finding: '!' };
+const SHORTEST_CONTENT = 40;
+const ID_LENGTH = 18;
+const INDENT = ' '.repeat(15);
+
+/** How to draw on a stream, or `undefined` when it is not a terminal. */
+export function terminalOf(stream: NodeJS.WriteStream): Terminal | undefined {
+  return stream.isTTY ? { columns: stream.columns || 120, colour: stream.hasColors() } : undefined;
+}
+
+/** Escapes `text`, which may have been captured, and colours it. */
+export function paint(terminal: Terminal, colour: Colour | undefined, text: string): string {
+  const safe = printable(text);
+  return colour && terminal.colour ? styleText(colour, safe, { validateStream: false }) : safe;
+}
+
+/** One short line for a record, and one more for each finding and its hint. */
+export function formatTerminalLine(record: TrafficRecord, terminal: Terminal): string {
+  const { type, state, error, durationMs, message } = record;
+  const parts: [text: string | undefined, colour?: Colour][] = [[clock(record.time), 'gray']];
+  if (type === 'log') parts.push([message, record.level === 'info' ? undefined : SEVERITY_COLOURS[record.level ?? 'info']]);
+  else if (type === 'gap') parts.push([`gap: ${message ?? ''}`, 'yellow']);
+  else {
+    parts.push(
+      [MARKS[type] ?? type],
+      [record.intentId && shorten(record.intentId, ID_LENGTH), 'gray'],
+      [record.method, type === 'request' ? 'bold' : undefined],
+      [record.protocol === 'other' ? record.http?.path : undefined],
+      [type === 'request' || type === 'finding' ? parties(record) : undefined, 'cyan'],
+      [record.status?.toString(), error ? 'red' : 'gray'],
+      [type === 'request' ? undefined : state, state && STATE_COLOURS[state]],
+      [durationMs === undefined ? undefined : formatDuration(durationMs), 'gray'],
+      [record.signature === 'invalid' ? 'invalid signature' : undefined, 'red'],
+    );
+    const used = parts.reduce((width, [text]) => width + (text ? text.length + 1 : 0), 0);
+    parts.push([shorten(content(record), Math.max(SHORTEST_CONTENT, terminal.columns - used - 1)), error && 'red']);
+  }
+  const line = parts.flatMap(([text, colour]) => (text ? paint(terminal, colour, text) : [])).join(' ');
+  return [line, ...record.findings.flatMap((finding) => findingLines(finding, terminal))].join('\n');
+}
+
+function findingLines({ severity, code, message, hint }: Finding, terminal: Terminal): string[] {
+  const first = `${INDENT}${paint(terminal, SEVERITY_COLOURS[severity], `${severity} ${code}:`)} ${printable(message)}`;
+  return severity === 'info' ? [first] : [first, INDENT + paint(terminal, 'gray', hint)];
+}
+
+function content({ error, unreadable, text, payload, protocol }: TrafficRecord): string {
+  if (error) return error.message;
+  if (unreadable) return `(${unreadable})`;
+  return text ?? (payload === undefined || protocol === 'a2a' ? '' : JSON.stringify(payload));
+}
+
+function parties({ from, to }: TrafficRecord): string | undefined {
+  return from && to && `${from} → ${to}`.replaceAll(/agent:\/\/[^/\s]+\//g, '');
+}
+
+function shorten(text: string, length: number): string {
+  const line = text.slice(0, length + 1).replaceAll(/\s/g, ' ');
+  return line.length > length ? `${line.slice(0, length - 1)}…` : line;
+}
+
+function clock(time: string): string {
+  return `${new Date(time).toTimeString().slice(0, 8)}${time.slice(19, 23)}`;
+}

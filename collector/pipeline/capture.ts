@@ -1,0 +1,107 @@
+import { readFileSync } from 'node:fs';
+import { Diagnosis } from '../intents/diagnosis.ts';
+import { Tracker } from '../intents/tracker.ts';
+import { loadSchema } from '../keys/schema-file.ts';
+import { watchKeyring } from '../keys/watch.ts';
+import type { Entry } from '../model/batch.ts';
+import { messageOf, UserError } from '../model/errors.ts';
+import type { IntentSummary } from '../model/intent.ts';
+import { createGap, type Report } from '../model/notes.ts';
+import type { TrafficRecord } from '../model/record.ts';
+import { StoreWriter } from '../outputs/store/writer.ts';
+import { A2aCodec } from '../protocols/a2a/codec.ts';
+import { Decoder } from '../protocols/decoder.ts';
+import { EnvelopeCodec } from '../protocols/envelope/codec.ts';
+import { Masker } from '../protocols/masking/masker.ts';
+import { McpCodec } from '../protocols/mcp/codec.ts';
+import type { WireEvent } from '../wire/events.ts';
+import type { CaptureSettings } from './settings.ts';
+
+export interface Flushed {
+  entries: Entry[];
+  /** Each entry's record as JSON. */
+  lines: string[];
+  /** Why they are not in the database. */
+  error?: Error;
+}
+
+type Schema = Awaited<ReturnType<typeof loadSchema>>;
+
+/** Wire events in, stored records out: decoding, tracking and the store, joined. It is synchronous throughout. */
+export class Capture {
+  readonly #keyring: ReturnType<typeof watchKeyring>;
+  readonly #store: StoreWriter;
+  readonly #tracker: Tracker;
+  readonly #decoder: Decoder;
+
+  /** Throws a `UserError` for a bad keyring, schema or threshold; a bad database is only reported, by `flush`. */
+  static async open(settings: CaptureSettings, report: Report = () => undefined): Promise<Capture> {
+    return new Capture(settings, await loadSchema(settings.proto), report);
+  }
+
+  private constructor(settings: CaptureSettings, schema: Schema, report: Report) {
+    const { limits, source, thresholds, routes } = settings;
+    const diagnosis = new Diagnosis({ thresholds, routes, cardKeys: readCardKeys(settings.cardKeys) });
+    const keyring = (this.#keyring = watchKeyring(settings.keys, (level, message) => report(level, 'keys', message)));
+    const store = (this.#store = new StoreWriter(settings.db, settings.retention));
+    const tracker = (this.#tracker = new Tracker({
+      diagnosis,
+      source,
+      openIntents: limits.openIntents,
+      findStored: (protocol, upstream, intentId) => store.findIntent(protocol, upstream, intentId),
+    }));
+    const masker = new Masker({ fingerprintKey: store.fingerprintKey(), redact: settings.redact });
+    const codecs = [
+      new EnvelopeCodec({ keys: () => keyring.current(), schema }),
+      new McpCodec(),
+      new A2aCodec({ onCard: (card) => masker.learnCard(card) }),
+    ];
+    this.#decoder = new Decoder({ codecs, limits, source, emit: (message) => tracker.message(message) }, masker);
+  }
+
+  accept(event: WireEvent): void {
+    try {
+      if (event.kind === 'notice') this.#tracker.notice(event);
+      else this.#decoder.accept(event);
+    } catch (error) {
+      // One message that trips the decoder must not cost the others. Its error could quote it, so only the place shows.
+      const place = error instanceof Error ? error.stack?.split('\n').find((line) => /^\s+at /.test(line)) : '';
+      const message = `Decoding failed on one message, ${place?.trim() ?? ''}. This is a bug in a2a-debugger.`;
+      this.note(createGap(event.time, 'decoder-failed', 1, message));
+    }
+  }
+
+  /** Lets rules that wait for time fire, and retention run. */
+  tick(now: number): void {
+    const { orphanedItems } = this.#decoder;
+    this.#decoder.orphanedItems = 0;
+    if (orphanedItems > 0) {
+      const message = `${orphanedItems} stream events were lost, as their streams began before decoding restarted.`;
+      this.note(createGap(now, 'worker-restarted', orphanedItems, message));
+    }
+    this.#tracker.tick(now);
+    this.#store.maintain(now);
+  }
+
+  note(record: TrafficRecord, intent?: IntentSummary): void {
+    this.#tracker.note(record, intent);
+  }
+
+  flush(): Flushed {
+    const batch = this.#tracker.takeBatch();
+    return { entries: batch.entries, ...this.#store.append(batch) };
+  }
+
+  close(): void {
+    this.#keyring.close();
+    this.#store.close();
+  }
+}
+
+function readCardKeys(file: string | undefined): string | undefined {
+  try {
+    return file === undefined ? undefined : readFileSync(file, 'utf8');
+  } catch (error) {
+    throw new UserError(`Cannot read --card-keys: ${messageOf(error)}`);
+  }
+}
