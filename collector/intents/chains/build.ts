@@ -21,7 +21,9 @@ export function buildChain(focus: IntentSummary, candidates: Iterable<IntentSumm
     nodes.push(node);
     const children = hops.flatMap((child) => {
       const link = links.get(child);
-      return link?.parent === hop ? add(child, depth + 1, offsetMs + delayMs(hop, child), link.evidence, intent.intentKey) : [];
+      return link?.parent === hop
+        ? add(child, depth + 1, offsetMs + delayMs(hop, child), link.evidence, intent.intentKey)
+        : [];
     });
     node.ownMs = ownMs(node, children);
     return node;
@@ -67,7 +69,9 @@ function rootOf(hop: Hop, links: Map<Hop, Link>): Hop {
 /** Calls of one trace belong together even where their common caller was not captured. */
 function relatedRoots(root: Hop, hops: readonly Hop[], links: Map<Hop, Link>): Hop[] {
   const traceId = chainedTrace(root);
-  return hops.filter((hop) => hop === root || (traceId !== undefined && !links.has(hop) && chainedTrace(hop) === traceId));
+  return hops.filter(
+    (hop) => hop === root || (traceId !== undefined && !links.has(hop) && chainedTrace(hop) === traceId),
+  );
 }
 
 /** An exact replay repeats the original's traceparent. */
@@ -76,7 +80,11 @@ function chainedTrace(hop: Hop): string | undefined {
 }
 
 function sameTrace(root: Hop): Evidence {
-  return { kind: 'traceparent', reason: `It carries trace ${traceOf(root) ?? ''} too; its caller was not captured.`, guess: false };
+  return {
+    kind: 'traceparent',
+    reason: `It carries trace ${traceOf(root) ?? ''} too; its caller was not captured.`,
+    guess: false,
+  };
 }
 
 function delayMs(parent: Hop, child: Hop): number {

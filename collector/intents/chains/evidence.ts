@@ -23,7 +23,9 @@ function possibleCallers(child: Hop, related: readonly Hop[]): Hop[] {
   // A call that a sidecar saw leave was made for an intent that the same sidecar saw arrive.
   const local = related.filter((hop) => sharesSidecar(hop, child) && differentCallee(hop, child));
   if (child.outbound && local.length > 0) return local;
-  return related.filter((hop) => hop.main.intent.protocol !== 'mcp' && differentCallee(hop, child) && !sameCaller(hop, child));
+  return related.filter(
+    (hop) => hop.main.intent.protocol !== 'mcp' && differentCallee(hop, child) && !sameCaller(hop, child),
+  );
 }
 
 function differentCallee({ main: { intent: one } }: Hop, { main: { intent: other } }: Hop): boolean {
@@ -41,7 +43,10 @@ function sameCaller({ outbound: one }: Hop, { outbound: other }: Hop): boolean {
 const byTrace: Detector = (child, hops) => {
   const traceId = traceOf(child);
   if (traceId === undefined) return undefined;
-  const earlier = possibleCallers(child, hops.filter((hop) => traceOf(hop) === traceId && startedBefore(hop, child)));
+  const earlier = possibleCallers(
+    child,
+    hops.filter((hop) => traceOf(hop) === traceId && startedBefore(hop, child)),
+  );
   const open = earlier.filter((hop) => wasOpenAt(hop, child));
   // An agent can answer first and do the work afterwards.
   const candidates = open.length > 0 ? open : earlier.filter((hop) => sharesSidecar(hop, child));

@@ -28,19 +28,25 @@ export function viewOf(intent: IntentSummary): View {
 
 /** In order of their start. A retry under the same id pairs with the view that is nearest in time. */
 export function mergeViews(intents: Iterable<IntentSummary>): Hop[] {
-  const views = Array.from(intents, viewOf).sort((a, b) => a.start - b.start || a.intent.intentKey - b.intent.intentKey);
+  const views = Array.from(intents, viewOf).sort(
+    (a, b) => a.start - b.start || a.intent.intentKey - b.intent.intentKey,
+  );
   const hops: Hop[] = views
     .filter(({ intent }) => intent.direction !== 'outbound')
     .map((view) => ({ views: [view], main: view, inbound: view }));
   for (const view of views.filter(({ intent }) => intent.direction === 'outbound')) {
     const apart = ({ main }: Hop): number => Math.abs(main.start - view.start);
-    const [twin] = hops.filter((hop) => !hop.outbound && isSameCall(hop.main.intent, view.intent)).sort((a, b) => apart(a) - apart(b));
+    const [twin] = hops
+      .filter((hop) => !hop.outbound && isSameCall(hop.main.intent, view.intent))
+      .sort((a, b) => apart(a) - apart(b));
     if (twin) {
       twin.outbound = view;
       twin.views.push(view);
     } else hops.push({ views: [view], main: view, outbound: view });
   }
-  return hops.sort((a, b) => firstView(a).start - firstView(b).start || firstView(a).intent.intentKey - firstView(b).intent.intentKey);
+  return hops.sort(
+    (a, b) => firstView(a).start - firstView(b).start || firstView(a).intent.intentKey - firstView(b).intent.intentKey,
+  );
 }
 
 export function firstView(hop: Hop): View {
@@ -54,7 +60,9 @@ export function sharesSidecar(parent: Hop, child: Hop): boolean {
 
 export function startedBefore(parent: Hop, child: Hop): boolean {
   const [{ start, intent }, later] = [parent.main, firstView(child)];
-  return parent !== child && (start < later.start || (start === later.start && intent.intentKey < later.intent.intentKey));
+  return (
+    parent !== child && (start < later.start || (start === later.start && intent.intentKey < later.intent.intentKey))
+  );
 }
 
 export function wasOpenAt(parent: Hop, child: Hop): boolean {

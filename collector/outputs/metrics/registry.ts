@@ -17,10 +17,17 @@ export interface CaptureGauges {
 export class Metrics {
   readonly #registry = new Registry();
   readonly #calls = this.#counter('calls_total', 'Calls that ended.', ['protocol', 'method', 'direction', 'outcome']);
-  readonly #states = this.#counter('intent_states_total', 'Times that an intent entered a state.', ['protocol', 'state']);
+  readonly #states = this.#counter('intent_states_total', 'Times that an intent entered a state.', [
+    'protocol',
+    'state',
+  ]);
   readonly #findings = this.#counter('findings_total', 'Findings raised.', ['code', 'severity']);
   readonly #records = this.#counter('records_total', 'Records made from traffic.', []);
-  readonly #dropped = this.#counter('dropped_total', 'Exchanges and stream events that passed but were not recorded.', []);
+  readonly #dropped = this.#counter(
+    'dropped_total',
+    'Exchanges and stream events that passed but were not recorded.',
+    [],
+  );
   readonly #queued = new Gauge({
     name: `${PREFIX}queue_bytes`,
     help: 'Bytes captured and not yet stored.',

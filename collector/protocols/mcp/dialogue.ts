@@ -51,6 +51,7 @@ export class McpDialogue implements Dialogue {
   }
 
   item({ record, time }: Message, content: Content): void {
+    record.intentId = this.#own?.intentId;
     if (content.eventName === 'endpoint') {
       record.payload = { endpoint: content.text().trim() };
       this.#scope = streamSession(this.#call, content.text().trim());
@@ -66,6 +67,8 @@ export class McpDialogue implements Dialogue {
   response({ record, time }: Message, content: Content): void {
     // The older transport acknowledges with the word "Accepted", and answers on the stream.
     const acknowledged = record.status === 202;
+    // A listening stream serves many intents, and is not part of the last one that it carried.
+    if (this.method === 'session/listen') record.intentId = undefined;
     const body = acknowledged ? undefined : content.tryJson();
     if (body !== undefined) this.#read(record, body, 'server', time);
     this.#name(record, 'server');
