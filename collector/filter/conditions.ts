@@ -5,7 +5,11 @@ import { suggest } from './filter-error.ts';
 import { fold, isUuid, isUuidPrefix, phrasePattern, wordsOf } from './words.ts';
 
 /** A test of one value, with what an index needs to know about it. */
-export type Condition = { test: (value: unknown) => boolean } & (
+export type Condition = {
+  test: (value: unknown) => boolean;
+  /** Folded text, each of whose words is part of any value that passes. */
+  literal?: string;
+} & (
   | { kind: 'equals'; text: string }
   | { kind: 'phrase'; text: string; words: string[] }
   | { kind: 'range'; min: number; max: number }
@@ -88,13 +92,13 @@ export function phrase({ text, quoted }: Typed): Condition {
     if (isUuid(value)) return uuidStart !== undefined && value.toLowerCase().startsWith(uuidStart);
     return expression.test(fold(value));
   };
-  return { kind: 'phrase', text, words, test };
+  return { kind: 'phrase', text, words, literal: fold(text), test };
 }
 
 export function textual({ text, quoted }: Typed): Condition {
   if (!quoted && text.includes('*')) return pattern(text.split('*'));
   const folded = fold(text);
-  return { kind: 'equals', text: folded, test: (value) => foldScalar(value) === folded };
+  return { kind: 'equals', text: folded, literal: folded, test: (value) => foldScalar(value) === folded };
 }
 
 function foldScalar(value: unknown): string | undefined {
@@ -117,7 +121,7 @@ function pattern(pieces: string[]): Condition {
     }
     return text.length - last.length >= end && text.endsWith(last);
   };
-  return { kind: 'pattern', test };
+  return { kind: 'pattern', literal: [first, ...middle, last].join(' '), test };
 }
 
 function comparison(text: string, span: Span): Condition {

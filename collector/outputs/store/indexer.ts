@@ -1,0 +1,123 @@
+import type { IntentSummary } from '../../model/intent.ts';
+import type { TrafficRecord } from '../../model/record.ts';
+import type { Database } from './database.ts';
+import { Instalment } from './instalment.ts';
+import { readIntent } from './rows.ts';
+import { BUCKET_SPAN, bucketOf } from './schema.ts';
+import { BUCKETS_WITH_TERMS, exactly, idTerm } from './terms.ts';
+
+/** Readers look through the unindexed records one by one, which takes a few milliseconds for this many. */
+const MAX_WAITING_RECORDS = 2048;
+const MAX_WAITING_BYTES = 4 * 1024 * 1024;
+
+/**
+ * Keeps the search index. Terms wait in memory, so that a batch of one record costs no more per record than a large
+ * one. What another writer, or one that was killed, left unindexed is read back from the rows.
+ */
+export class Indexer {
+  readonly #database: Database;
+  readonly #waiting = new Map<number, Instalment>();
+  #records = 0;
+  #bytes = 0;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  get due(): boolean {
+    return this.#records >= MAX_WAITING_RECORDS || this.#bytes >= MAX_WAITING_BYTES;
+  }
+
+  /** Makes the index due at the end of this transaction. */
+  hasten(): void {
+    this.#records = MAX_WAITING_RECORDS;
+  }
+
+  addRecord(owner: number, record: TrafficRecord, time: number, bytes: number): void {
+    this.#instalment(owner).addRecord(record, time, bytes);
+    this.#records += 1;
+    this.#bytes += bytes;
+  }
+
+  addIntent(intent: IntentSummary): void {
+    this.#instalment(intent.intentKey).intents.add(intent);
+  }
+
+  /** Adds the stored records that satisfy an SQL condition, with their intents. */
+  addStored(condition: string, parameter: number): void {
+    const rows = this.#database.statement<{ owner: number; time: number; line: string; raw: number }>(
+      `SELECT owner, time, line, ifnull(length(raw), 0) AS raw FROM records WHERE ${condition}`,
+    );
+    const owners = new Set<number>();
+    for (const { owner, time, line, raw } of rows.iterate(parameter)) {
+      this.addRecord(owner, JSON.parse(line) as TrafficRecord, time, line.length + raw);
+      owners.add(owner);
+    }
+    for (const owner of owners) {
+      const intent = readIntent(this.#database, owner);
+      if (intent) this.addIntent(intent);
+    }
+  }
+
+  /** Takes over the records after `id` that others wrote and did not index. */
+  adoptAfter(id: number): void {
+    this.addStored('id > max(?, (SELECT indexed_id FROM store))', id);
+  }
+
+  /** The buckets that may hold an id. */
+  bucketsWith(id: string): number[] {
+    const buckets = this.#database.column<number>(BUCKETS_WITH_TERMS, exactly(idTerm(id)));
+    for (const [bucket, { ids }] of this.#waiting) if (ids.has(id)) buckets.push(bucket);
+    return buckets;
+  }
+
+  /** Call it in a transaction, when every unindexed record has been added. */
+  write(): void {
+    const database = this.#database;
+    const facets = new Map<string, [facet: string, value: string, bucket: number]>();
+    // FTS5 starts a new segment whenever a rowid is lower than the one before.
+    const documents = [...this.#waiting]
+      .sort(([left], [right]) => left - right)
+      .map(([bucket, instalment]) => {
+        const terms = instalment.finish((facet, value) => facets.set(`${facet}:${value}`, [facet, value, bucket]));
+        return [bucket * BUCKET_SPAN + this.#extend(bucket, instalment), terms];
+      });
+    for (const facet of facets.values()) {
+      database.run(
+        'INSERT INTO facets VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET last_bucket = max(last_bucket, excluded.last_bucket)',
+        ...facet,
+      );
+    }
+    database.run('UPDATE store SET indexed_id = ?', database.lastId());
+    for (const document of documents) database.run('INSERT INTO search (rowid, terms) VALUES (?, ?)', ...document);
+    this.discard();
+  }
+
+  discard(): void {
+    this.#waiting.clear();
+    this.#records = 0;
+    this.#bytes = 0;
+  }
+
+  /** Returns the number of the instalment. */
+  #extend(bucket: number, { firstId, lastId, minTime, maxTime, maxDurationMs, bytes }: Instalment): number {
+    const bounds = [firstId, lastId, minTime, maxTime, maxDurationMs, bytes];
+    this.#database.run(
+      `INSERT INTO buckets VALUES (?, 1, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+         instalments = instalments + 1,
+         first_id = min(first_id, excluded.first_id), last_id = max(last_id, excluded.last_id),
+         min_time = min(min_time, excluded.min_time), max_time = max(max_time, excluded.max_time),
+         max_duration_ms = max(max_duration_ms, excluded.max_duration_ms), bytes = bytes + excluded.bytes`,
+      bucket,
+      ...bounds,
+    );
+    return this.#database.number('SELECT instalments FROM buckets WHERE bucket = ?', bucket);
+  }
+
+  #instalment(owner: number): Instalment {
+    const bucket = bucketOf(owner);
+    let instalment = this.#waiting.get(bucket);
+    if (!instalment) this.#waiting.set(bucket, (instalment = new Instalment()));
+    return instalment;
+  }
+}

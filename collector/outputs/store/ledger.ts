@@ -1,0 +1,146 @@
+import type { Entry, Join } from '../../model/batch.ts';
+import type { IntentSummary } from '../../model/intent.ts';
+import type { Retention } from '../../model/limits.ts';
+import type { Severity } from '../../model/record.ts';
+import type { Database } from './database.ts';
+import { Indexer } from './indexer.ts';
+import { Retainer } from './retainer.ts';
+import { ownersOf, parseIntent } from './rows.ts';
+
+const WORST_FIRST: Severity[] = ['error', 'warning', 'info'];
+
+/** An entry that was captured into another database. */
+export interface CopiedEntry extends Entry {
+  origin?: number;
+  originId?: number;
+}
+
+/** Writes numbered batches to an open database, and keeps its index and its size. It throws what SQLite throws. */
+export class Ledger {
+  readonly database: Database;
+  readonly #indexer: Indexer;
+  readonly #retainer: Retainer;
+  /** The indexer has seen the records up to here. */
+  #seenId = 0;
+  #isoTime = '';
+  #time = 0;
+
+  constructor(database: Database, retention: Retention) {
+    this.database = database;
+    this.#indexer = new Indexer(database);
+    this.#retainer = new Retainer(database, retention);
+  }
+
+  /** `work` gets the highest id that was ever stored. */
+  transaction<Result>(work: (lastId: number) => Result): Result {
+    try {
+      return this.database.transaction(() => {
+        const result = work(this.#catchUp());
+        const overflowing = this.#retainer.overflowing();
+        if (overflowing || this.#indexer.due) this.#indexer.write();
+        if (overflowing) this.#retainer.makeRoom();
+        return result;
+      });
+    } catch (error) {
+      this.#indexer.discard();
+      this.#seenId = 0;
+      throw error;
+    }
+  }
+
+  /** Call it in a transaction. Keys up to `lastId` belong to intents that began in an earlier batch. */
+  insert({ entries, joins }: { entries: CopiedEntry[]; joins: Join[] }, lines: string[], lastId: number): void {
+    const intents = new Set<IntentSummary>();
+    const insert = this.database.statement('INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)');
+    entries.forEach(({ record, intent, raw, identityHeader, origin, originId }, index) => {
+      const { id, exchange } = record;
+      const owner = record.intentKey ?? exchange ?? id;
+      const time = this.#timeOf(record.time);
+      const line = lines[index] ?? '';
+      insert.run(id, owner, exchange, time, origin, originId, line, identityHeader, raw);
+      this.#indexer.addRecord(owner, record, time, line.length + (raw?.length ?? 0));
+      this.#seenId = id;
+      if (intent) intents.add(intent);
+    });
+    for (const join of joins) this.#join(join, intents, entries[0]?.record.id ?? lastId + 1, lastId);
+    for (const intent of intents) this.#save(intent, lastId);
+  }
+
+  /** The stored intents with this `intentId`, newest first. */
+  intentsNamed(intentId: string): IntentSummary[] {
+    this.#catchUp();
+    const sql = 'SELECT summary FROM intents WHERE key BETWEEN ? AND ? AND instr(summary, ?)';
+    return [...new Set(this.#indexer.bucketsWith(intentId))]
+      .flatMap((bucket) => this.database.column<string>(sql, ...ownersOf(bucket), JSON.stringify(intentId)))
+      .map(parseIntent)
+      .filter((intent) => intent.intentId === intentId)
+      .sort((left, right) => right.intentKey - left.intentKey);
+  }
+
+  maintain(now: number): void {
+    if (this.#retainer.expiryDue(now)) {
+      this.transaction(() => {
+        this.#indexer.write();
+        this.#retainer.expire(now);
+      });
+    }
+    this.#retainer.shrinkFile();
+  }
+
+  /** Indexes what still waits. */
+  settle(): void {
+    this.transaction(() => this.#indexer.write());
+  }
+
+  #catchUp(): number {
+    const lastId = this.database.lastId();
+    if (lastId > this.#seenId) this.#indexer.adoptAfter(this.#seenId);
+    this.#seenId = Math.max(this.#seenId, lastId);
+    return lastId;
+  }
+
+  /** Rewrites the records of earlier batches. `changed` holds the intents that will be saved. */
+  #join({ from, to }: Join, changed: Set<IntentSummary>, atId: number, lastId: number): void {
+    const fromKey = from.intentKey;
+    if (fromKey === 0 || fromKey > lastId) return;
+    const key = (to.intentKey ||= fromKey);
+    const moved = this.database.run(
+      `UPDATE records SET owner = @key, line = json_set(line, '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER))
+       WHERE owner = @fromKey AND id <= @lastId`,
+      { key, fromKey, lastId, id: to.intentId },
+    );
+    if (key !== fromKey) {
+      changed.delete(from);
+      this.database.run('DELETE FROM intents WHERE key = ?', fromKey);
+      this.database.run('UPDATE merges SET to_key = ? WHERE to_key = ?', key, fromKey);
+      this.database.run('INSERT OR REPLACE INTO merges VALUES (?, ?, ?)', fromKey, key, atId);
+      this.database.run('UPDATE copied_intents SET key = ? WHERE key = ?', key, fromKey);
+    }
+    if (moved === 0) return;
+    // Only new records tell readers and other writers what is unindexed, so a change to old ones cannot wait.
+    if (key !== fromKey || !changed.has(to)) {
+      this.#indexer.addStored('owner = ?', key);
+      this.#indexer.hasten();
+    }
+    changed.add(to);
+  }
+
+  #save(intent: IntentSummary, lastId: number): void {
+    const { intentKey, state, durationMs, from, to, findings } = intent;
+    const isNew = intentKey > lastId;
+    // Its start was dropped by retention, or could not be written.
+    if (!isNew && this.database.number('SELECT 1 FROM intents WHERE key = ?', intentKey) === 0)
+      intent.incomplete = true;
+    const worst = findings[0] && WORST_FIRST.find((level) => findings.some(({ severity }) => severity === level));
+    this.database
+      .statement('INSERT OR REPLACE INTO intents VALUES (?, ?, ?, ?, ?, ?, ?, ?)')
+      .run(intentKey, this.#timeOf(intent.time), state, durationMs, from, to, worst, JSON.stringify(intent));
+    this.#indexer.addIntent(intent);
+  }
+
+  /** Neighbours share their millisecond. */
+  #timeOf(isoTime: string): number {
+    if (isoTime !== this.#isoTime) this.#time = Date.parse((this.#isoTime = isoTime));
+    return this.#time;
+  }
+}

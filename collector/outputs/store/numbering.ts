@@ -1,0 +1,22 @@
+import type { Batch, Entry } from '../../model/batch.ts';
+import type { IntentSummary } from '../../model/intent.ts';
+
+/** Gives the entries the ids after `lastId`, and returns their JSON lines. */
+export function numberBatch({ entries, joins }: Batch, lastId: number): string[] {
+  const successors = new Map<IntentSummary, IntentSummary>();
+  for (const { from, to } of joins) if (from !== to) successors.set(from, to);
+  let id = lastId;
+  return entries.map((entry: Entry) => {
+    const { record, exchange } = entry;
+    record.id = ++id;
+    if (exchange) record.exchange = exchange.id ||= id;
+    if (entry.intent) {
+      let intent = entry.intent;
+      for (let next = successors.get(intent); next; next = successors.get(next)) intent = next;
+      entry.intent = intent;
+      record.intentId = intent.intentId;
+      record.intentKey = intent.intentKey ||= id;
+    }
+    return JSON.stringify(record);
+  });
+}

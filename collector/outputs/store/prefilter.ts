@@ -1,0 +1,66 @@
+import type { FieldTerm, Filter, Term } from '../../filter/parse.ts';
+import { STATES } from '../../model/states.ts';
+import type { Table } from './candidates.ts';
+
+const ANY = 'TRUE';
+/** Keeps a long filter within SQLite's limit on the depth of an expression. */
+const MAX_PARTS = 16;
+
+const RANGE_COLUMNS: Record<Table, Record<string, string | undefined>> = {
+  records: { time: 'time', since: 'time', until: 'time', id: 'id', exchange: 'exchange', key: 'owner' },
+  intents: { time: 'time', since: 'time', until: 'time', duration: 'duration_ms', key: 'key' },
+};
+
+/**
+ * An SQL condition that every matching row satisfies, which spares most others from being parsed. Nothing that was
+ * typed gets into it but numbers and ASCII letters.
+ */
+export function prefilter(table: Table, filter: Filter): string {
+  switch (filter.kind) {
+    case 'and':
+    case 'or': {
+      const parts = filter.of.map((part) => prefilter(table, part));
+      if (filter.kind === 'or' && (parts.includes(ANY) || parts.length > MAX_PARTS)) return ANY;
+      const needed = parts.filter((part) => part !== ANY).slice(0, MAX_PARTS);
+      return needed.length === 0 ? ANY : `(${needed.join(` ${filter.kind} `)})`;
+    }
+    case 'not':
+      return isIntentState(table, filter.of) ? `NOT ${prefilter(table, filter.of)}` : ANY;
+    default:
+      return termCondition(table, filter);
+  }
+}
+
+function isIntentState(table: Table, filter: Filter): filter is FieldTerm {
+  return table === 'intents' && filter.kind === 'field' && filter.field.name === 'state';
+}
+
+function termCondition(table: Table, term: Term): string {
+  if (term.kind === 'text') return table === 'records' ? containing('line', term.inText.literal) : ANY;
+  const { field, condition } = term;
+  if (table === 'intents' && field.name === 'state') {
+    const states = Object.keys(STATES).filter(condition.test);
+    return `state IN ('${states.join("', '")}')`;
+  }
+  if (table === 'intents' && field.perRecord) return ANY;
+  const column = RANGE_COLUMNS[table][field.name];
+  if (condition.kind === 'range' && column !== undefined) {
+    return `${column} BETWEEN ${sqlNumber(condition.min)} AND ${sqlNumber(condition.max)}`;
+  }
+  if (field.name === 'finding' || field.name === 'severity') {
+    return table === 'intents' ? 'severity IS NOT NULL' : `instr(line, '"severity":')`;
+  }
+  return containing(table === 'records' ? 'line' : 'summary', condition.literal);
+}
+
+/** A row with other than ASCII may hold the text with accents, which only the filter can tell. */
+function containing(column: string, literal: string | undefined): string {
+  const words = literal?.match(/[a-z\d]{2,}/g)?.sort((left, right) => right.length - left.length);
+  if (!words) return ANY;
+  const present = words.slice(0, 2).map((word) => `${column} LIKE '%${word}%'`);
+  return `(${present.join(' AND ')} OR length(${column}) <> octet_length(${column}))`;
+}
+
+function sqlNumber(value: number): string {
+  return String(Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, value)));
+}

@@ -1,0 +1,177 @@
+import { EVERYTHING, matchesIntent, parseFilter, quote, type Filter } from '../../filter/index.ts';
+import type { Entry } from '../../model/batch.ts';
+import type { IntentSummary } from '../../model/intent.ts';
+import type { TrafficRecord } from '../../model/record.ts';
+import { Database } from './database.ts';
+import { collect, search, takePage, type Found, type Page, type PageQuery, type Query } from './pages.ts';
+import { currentKey, readIntent } from './rows.ts';
+import { StoredRecord } from './stored-record.ts';
+
+export type { Page, PageQuery, Query } from './pages.ts';
+export { StoredRecord } from './stored-record.ts';
+
+/** One call, without the events of its stream. A record outside any exchange, such as a gap, is its own `first`. */
+export interface Exchange {
+  first: StoredRecord;
+  response?: StoredRecord;
+  records: number;
+}
+
+export interface Merge {
+  fromKey: number;
+  toKey: number;
+}
+
+/** Reads a database, also while others write it. The constructor throws a UserError when there is none to read. */
+export class StoreReader {
+  readonly database: Database;
+
+  constructor(file: string) {
+    this.database = Database.forReading(file);
+  }
+
+  /** The id of the newest record ever stored: the cursor from which to follow. */
+  lastId(): number {
+    return this.database.lastId();
+  }
+
+  records(query: PageQuery = {}): Page<StoredRecord> {
+    return takePage(this.#findRecords(query), query);
+  }
+
+  intents(query: PageQuery = {}): Page<IntentSummary> {
+    return takePage(this.#findIntents(query), query);
+  }
+
+  /** Exchanges with a matching record, in the order of the first such record. */
+  exchanges(query: PageQuery = {}): Page<Exchange> {
+    const { filter = EVERYTHING } = query;
+    const firstMatches = new Map<number, number | undefined>();
+    const found = search(this.database, 'records', query, (id) => {
+      const stored = this.record(id);
+      if (!stored?.matches(filter)) return undefined;
+      const { exchange } = stored.record;
+      if (exchange === undefined) return { first: stored, records: 1 };
+      if (firstMatches.has(exchange) && firstMatches.get(exchange) !== id) return undefined;
+      const ids = this.exchangeIds(exchange);
+      firstMatches.set(
+        exchange,
+        ids.find((other) => other === id || this.record(other)?.matches(filter)),
+      );
+      if (firstMatches.get(exchange) !== id) return undefined;
+      const last = this.record(ids.at(-1) ?? id);
+      const response = last?.record.type === 'response' ? last : undefined;
+      return { first: this.record(ids[0] ?? id) ?? stored, response, records: ids.length };
+    });
+    return takePage(found, query);
+  }
+
+  /** Every match, read as it is asked for. */
+  eachRecord(query: Query = {}): Generator<StoredRecord> {
+    return collect(this.#findRecords(query));
+  }
+
+  eachIntent(query: Query = {}): Generator<IntentSummary> {
+    return collect(this.#findIntents(query));
+  }
+
+  record(id: number): StoredRecord | undefined {
+    const [line] = this.database.column<string>('SELECT line FROM records WHERE id = ?', id);
+    return line === undefined ? undefined : new StoredRecord(id, line);
+  }
+
+  /** For the key of an intent that was merged into another, this is the other. */
+  intent(key: number): IntentSummary | undefined {
+    return readIntent(this.database, key) ?? readIntent(this.database, currentKey(this.database, key));
+  }
+
+  /** The intents with this `intentId`, or failing that with this context, message or trace id; newest first. */
+  intentsById(id: string, limit = 100): IntentSummary[] {
+    const having = (fields: string[]): IntentSummary[] =>
+      this.intents({ filter: parseFilter(fields.map((name) => `${name}:${quote(id)}`).join(' OR ')), limit }).items;
+    const named = having(['intent']);
+    const exact = named.filter(({ intentId }) => intentId === id);
+    return [exact, named].find(({ length }) => length > 0) ?? having(['context', 'message', 'trace']);
+  }
+
+  /** An intent's records in order, read as they are asked for. */
+  *recordsOf(key: number, after = 0): Generator<StoredRecord> {
+    const sql = 'SELECT id FROM records WHERE owner = ? AND id > ? ORDER BY id';
+    for (const id of this.database.column<number>(sql, key, after)) {
+      const stored = this.record(id);
+      if (stored) yield stored;
+    }
+  }
+
+  /** The ids of an exchange's records, in order. */
+  exchangeIds(exchange: number): number[] {
+    return this.database.column(
+      `SELECT id FROM records WHERE owner = @exchange AND +exchange = @exchange
+       UNION ALL SELECT id FROM records WHERE exchange = @exchange AND exchange <> owner ORDER BY id`,
+      { exchange },
+    );
+  }
+
+  raw(id: number): Buffer | undefined {
+    return this.database.column<Buffer | null>('SELECT raw FROM records WHERE id = ?', id)[0] ?? undefined;
+  }
+
+  /** A record with its raw bytes and its identity header. That is a credential: for replay and verification only. */
+  entry({ id, record }: StoredRecord): Entry {
+    const [header] = this.database.column<string | null>('SELECT identity_header FROM records WHERE id = ?', id);
+    return { record, raw: this.raw(id), identityHeader: header ?? undefined };
+  }
+
+  entriesOf(key: number): Entry[] {
+    return Array.from(this.recordsOf(key), (stored) => this.entry(stored));
+  }
+
+  matches(filter: Filter, intent: IntentSummary): boolean {
+    return matchesIntent(filter, intent, () => parsed(this.recordsOf(intent.intentKey)));
+  }
+
+  /** The intents that gained a record with an id in (`after`, `upTo`], and those that were merged away meanwhile. */
+  changes(after: number, upTo: number): { intents: IntentSummary[]; merges: Merge[] } {
+    const sql = 'SELECT DISTINCT +owner FROM records WHERE id > ? AND id <= ? ORDER BY 1';
+    const keys = this.database.column<number>(sql, after, upTo);
+    return { intents: keys.flatMap((key) => readIntent(this.database, key) ?? []), merges: this.merges(after, upTo) };
+  }
+
+  merges(after: number, upTo: number): Merge[] {
+    const sql = 'SELECT from_key AS fromKey, to_key AS toKey FROM merges WHERE at_id > ? AND at_id <= ? ORDER BY at_id';
+    return this.database.statement<Merge>(sql).all(after, upTo);
+  }
+
+  /** Values that a facet of the filter has had, for completion. The newest records may not have added theirs yet. */
+  facetValues(field: string, limit = 200): string[] {
+    return this.database.column(
+      `SELECT value FROM facets WHERE field = ? AND value <> '' ORDER BY last_bucket DESC LIMIT ?`,
+      field,
+      limit,
+    );
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  #findRecords(query: Query): Generator<Found<StoredRecord>> {
+    const { filter = EVERYTHING } = query;
+    return search(this.database, 'records', query, (id) => {
+      const stored = this.record(id);
+      return stored?.matches(filter) ? stored : undefined;
+    });
+  }
+
+  #findIntents(query: Query): Generator<Found<IntentSummary>> {
+    const { filter = EVERYTHING } = query;
+    return search(this.database, 'intents', query, (key) => {
+      const intent = readIntent(this.database, key);
+      return intent && this.matches(filter, intent) ? intent : undefined;
+    });
+  }
+}
+
+export function* parsed(records: Iterable<StoredRecord>): Generator<TrafficRecord> {
+  for (const { record } of records) yield record;
+}

@@ -1,0 +1,72 @@
+/** How texts, ids and facets are spelled in the search index, by the writer and by a search. */
+import { FIELDS, type Field } from '../../filter/fields.ts';
+import { fold, isAscii, isUnspaced, isUuid, wordsOf } from '../../filter/words.ts';
+import { BUCKET_SPAN } from './schema.ts';
+
+/** No word starts with it, and the tokenizer takes it for a letter. */
+const MARK = '§';
+const UUID_GROUP_LENGTH = 8;
+/** Shorter prefixes expand to so many terms that reading the records is quicker. */
+const SHORTEST_PREFIX = 3;
+
+/** `call` has the values of `method`. */
+export const FACETS = FIELDS.filter(({ facet, name }) => facet && name !== 'call');
+/** An intent's state has its own facet: nearly every intent was once `working`, and few still are. */
+export const INTENT_STATE = 'intent-state';
+
+export const BUCKETS_WITH_TERMS = `SELECT DISTINCT rowid / ${BUCKET_SPAN} FROM search WHERE search MATCH ?`;
+
+export function facetName({ name }: Field): string {
+  return name === 'call' ? 'method' : name;
+}
+
+/** FNV-1a, cut to a small integer. A collision only adds a candidate. */
+function hash(text: string): string {
+  let state = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) state = Math.imul(state ^ text.charCodeAt(index), 0x01000193);
+  return ((state ^ (state >>> 30)) & 0x3fffffff).toString(32);
+}
+
+/** One term for a whole id. That of a UUID starts as the UUID does, so that a shortened one is found as a prefix. */
+export function idTerm(id: string): string {
+  const folded = fold(id);
+  return (isUuid(folded) ? folded.slice(0, UUID_GROUP_LENGTH) : MARK) + hash(folded);
+}
+
+export function facetTerm(facet: string, value: string): string {
+  return MARK + hash(`${facet}:${value}`);
+}
+
+/** SQLite splits and folds ASCII itself. Unspaced scripts are indexed as overlapping pairs of characters. */
+export function textTerms(text: string): string {
+  if (isAscii(text)) return text;
+  return wordsOf(text)
+    .map((word) => (isUnspaced(word) ? pairsOf(word).join(' ') : word))
+    .join(' ');
+}
+
+/** The last character stands alone, so that each one starts a term. */
+function pairsOf(run: string): string[] {
+  const characters = Array.from(run);
+  return characters.map((character, index) => character + (characters[index + 1] ?? ''));
+}
+
+/** FTS5 queries that every text with these words in a row satisfies. */
+export function wordQueries(words: readonly string[], lastMayGoOn: boolean): string[] {
+  return words.flatMap((word, index) => {
+    if (isUnspaced(word)) {
+      const pairs = pairsOf(word).slice(0, -1);
+      return pairs.length > 0 ? pairs.map(exactly) : [`"${word}"*`];
+    }
+    if (!lastMayGoOn || index < words.length - 1) return [exactly(word)];
+    return word.length < SHORTEST_PREFIX ? [] : [`"${word}"*`];
+  });
+}
+
+export function uuidPrefixQuery(start: string): string {
+  return `"${start.slice(0, UUID_GROUP_LENGTH)}"*`;
+}
+
+export function exactly(term: string): string {
+  return `"${term}"`;
+}

@@ -1,0 +1,169 @@
+import { randomBytes } from 'node:crypto';
+import { statSync } from 'node:fs';
+import type { Batch, ExchangeHandle } from '../../model/batch.ts';
+import { codeOf } from '../../model/errors.ts';
+import type { IntentSummary } from '../../model/intent.ts';
+import type { Retention } from '../../model/limits.ts';
+import { createRecord, type Protocol, type TrafficRecord } from '../../model/record.ts';
+import { Database, explainFailure, LOCK_WAIT_MS } from './database.ts';
+import { Ledger } from './ledger.ts';
+import { numberBatch } from './numbering.ts';
+
+const RETRY_MS = 250;
+/** The `event` of the gap that stands for records which could not be written. */
+export const STORE_FAILED = 'store-failed';
+
+/**
+ * Numbers, serialises and stores batches. A bad disk or file never makes it throw: it goes on numbering, counts what it
+ * could not write, and stores a `gap` with that count once it can.
+ */
+export class StoreWriter {
+  readonly #file: string;
+  readonly #retention: Retention;
+  #fingerprintKey: Uint8Array = randomBytes(32);
+  #ledger: Ledger | undefined;
+  #inode = 0;
+  #lastId = 0;
+  #failure: { error: Error; retryAt: number } | undefined;
+  #gap: TrafficRecord | undefined;
+  /** What was given its number in a batch that was not stored. Another writer may have used that number since. */
+  readonly #unstored = new WeakSet<IntentSummary | ExchangeHandle>();
+  #takenUpTo = 0;
+
+  constructor(file: string, retention: Retention) {
+    this.#file = file;
+    this.#retention = retention;
+    this.#attempt(({ database }) => {
+      this.#fingerprintKey = database.fingerprintKey();
+      this.#lastId = database.lastId();
+    });
+  }
+
+  /** Why the store cannot be written at present. */
+  get error(): Error | undefined {
+    return this.#failure?.error;
+  }
+
+  /** `lines[i]` is the JSON of `entries[i]`, also when the batch could not be stored. */
+  append(batch: Batch): { lines: string[]; error?: Error } {
+    let lines: string[] | undefined;
+    const stored = this.#write((ledger, lastId) => {
+      lines = this.#number(batch, lastId);
+      ledger.insert(batch, lines, lastId);
+    });
+    lines ??= this.#number(batch, this.#lastId);
+    if (stored) return { lines };
+    this.#countLoss(batch);
+    return { lines, error: this.error };
+  }
+
+  /** The newest stored intent with this id. Replays are intents of their own, and are never found. */
+  findIntent(
+    protocol: Protocol | undefined,
+    upstream: string | undefined,
+    intentId: string,
+  ): IntentSummary | undefined {
+    let found: IntentSummary | undefined;
+    if (this.#failure) return undefined;
+    this.#attempt((ledger) => {
+      found = ledger
+        .intentsNamed(intentId)
+        .find((intent) => intent.protocol === protocol && intent.upstream === upstream && !intent.replayOf);
+    });
+    return found;
+  }
+
+  fingerprintKey(): Uint8Array {
+    return this.#fingerprintKey;
+  }
+
+  /** Call it about once a second. It applies the age limit, and retries a failed store when no traffic does. */
+  maintain(now: number): void {
+    this.#attempt(() => {
+      // Writes to a deleted file succeed, and nobody would ever read them.
+      if (statSync(this.#file, { throwIfNoEntry: false })?.ino !== this.#inode) this.#disconnect();
+    });
+    if (this.#failure ?? this.#gap) this.#write(() => undefined);
+    if (!this.#failure) this.#attempt((ledger) => ledger.maintain(now));
+  }
+
+  close(): void {
+    if (this.#failure) this.#failure.retryAt = 0;
+    if (this.#gap) this.#write(() => undefined);
+    if (!this.#failure) this.#attempt((ledger) => ledger.settle());
+    this.#disconnect();
+  }
+
+  /** Runs `work` in a transaction, after any gap that is owed. */
+  #write(work: (ledger: Ledger, lastId: number) => void): boolean {
+    const written = this.#attempt((ledger) => {
+      ledger.transaction((storedId) => {
+        let lastId = Math.max(storedId, this.#lastId);
+        if (this.#gap) {
+          this.#takenUpTo = storedId;
+          const gap = { entries: [{ record: this.#gap }], joins: [] };
+          ledger.insert(gap, numberBatch(gap, lastId), lastId++);
+        }
+        work(ledger, lastId);
+      });
+      if (this.#failure) ledger.database.sqlite.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
+    });
+    if (written) this.#failure = this.#gap = undefined;
+    return written;
+  }
+
+  #attempt(work: (ledger: Ledger) => void): boolean {
+    if (this.#failure && performance.now() < this.#failure.retryAt) return false;
+    try {
+      work(this.#ledger ?? this.#connect());
+      return true;
+    } catch (error) {
+      // Batches would pile up behind a lock that has outlasted one wait already.
+      if (codeOf(error) === 'SQLITE_BUSY') this.#ledger?.database.sqlite.pragma('busy_timeout = 0');
+      else this.#disconnect();
+      this.#failure = { error: explainFailure(this.#file, error), retryAt: performance.now() + RETRY_MS };
+      return false;
+    }
+  }
+
+  #connect(): Ledger {
+    const database = Database.forWriting(this.#file, this.#failure ? 0 : LOCK_WAIT_MS, this.#fingerprintKey);
+    this.#inode = statSync(this.#file).ino;
+    return (this.#ledger = new Ledger(database, this.#retention));
+  }
+
+  #disconnect(): void {
+    this.#ledger?.database.close();
+    this.#ledger = undefined;
+  }
+
+  #number(batch: Batch, lastId: number): string[] {
+    if (this.#takenUpTo > 0) {
+      for (const { intent, exchange } of batch.entries) {
+        if (exchange && exchange.id <= this.#takenUpTo && this.#unstored.delete(exchange)) exchange.id = 0;
+        if (intent) this.#releaseKey(intent);
+      }
+      for (const { from, to } of batch.joins) [from, to].forEach((intent) => this.#releaseKey(intent));
+    }
+    this.#lastId = lastId + batch.entries.length;
+    return numberBatch(batch, lastId);
+  }
+
+  #releaseKey(intent: IntentSummary): void {
+    if (intent.intentKey <= this.#takenUpTo && this.#unstored.delete(intent)) intent.intentKey = 0;
+  }
+
+  #countLoss({ entries }: Batch): void {
+    const first = entries[0]?.record;
+    if (!first) return;
+    for (const { record, intent, exchange } of entries) {
+      if (exchange?.id === record.id) this.#unstored.add(exchange);
+      if (intent?.intentKey === record.id) this.#unstored.add(intent);
+      if (intent) intent.incomplete = true;
+    }
+    const gap = (this.#gap ??= { ...createRecord('gap', Date.parse(first.time)), source: first.source });
+    gap.dropped = (gap.dropped ?? 0) + entries.length;
+    gap.event = STORE_FAILED;
+    gap.message = `${gap.dropped} records were not stored. ${this.error?.message ?? ''}`;
+  }
+}
