@@ -6,9 +6,6 @@ import { maskShapes } from './shapes.ts';
 /** Gives the marker for a credential. A marker comes back as it is. */
 export type Hide = (secret: string) => string;
 
-/** Not the colons of a time of day. */
-export const ASSIGNMENT_CLUE = String.raw`=|:(?!\d\d[:.Z+-]|\d\d$)`;
-
 // Looks back from each separator, and never past the previous one, which keeps the scan linear.
 const NAME = /[:=](?<=([?&;#]?)([\w.%\\\u00c0-\uffff-]{0,200}[\w\u00c0-\uffff])(?:(\\{0,15}["'])\]?)?(\s{0,16})[:=])/g;
 const VALUE_START = /[>=]?(\s{0,64})(?:b?(\\{0,15}["']))?/y;
@@ -19,6 +16,7 @@ const SCHEME = /^(?:Bearer|Basic|Digest|DPoP|Negotiate|NTLM|Token|Api-?Key|Key|O
 const SCHEMA = /^\{[\s\\nrt]*["'](?:type|description|title|anyOf|\$ref)\\*["']/;
 /** How much of a value decides whether it is masked. Reading all of each refused value would be quadratic. */
 const GLANCE = 64;
+const NEARBY = 256;
 
 interface Span {
   start: number;
@@ -109,8 +107,9 @@ function field(text: string, from: number, { name, kind, tight, nameQuote }: Fie
     // In `input("Password: ")` the quote closes a string.
     if (nameQuote === undefined && /^[\s),;}\]]/.test(glance)) return undefined;
     const end = closingQuote(text, start, quote);
-    // A value that is cut short may be the start of a long one.
-    const judged = end === text.length && kind === 'token' ? 'secret' : kind;
+    // A value that is cut short may be the start of a long one, and a webhook's token can be of any length.
+    const isWebhook = (): boolean => /\burl\\*["']/.test(text.slice(Math.max(0, start - NEARBY), end + NEARBY));
+    const judged = kind === 'token' && (end === text.length || isWebhook()) ? 'secret' : kind;
     return holdsCredential(judged, text.slice(start, end)) ? { start, end } : undefined;
   }
   if (nameQuote !== undefined && /^[[{]/.test(glance) && !glance.startsWith('[masked-')) {

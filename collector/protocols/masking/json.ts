@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../model/json.ts';
 import { hideAfterScheme, type Hide } from './assignments.ts';
-import { holdsCredential, looksRandom, type NameKind, type SecretNames } from './names.ts';
+import { embeddedScheme, holdsCredential, looksRandom, type NameKind, type SecretNames } from './names.ts';
 
 /** Under these, `apiKey` or `password` names a scheme or a parameter, and its object describes it. */
 const DESCRIPTIONS = new Set([
@@ -25,6 +25,9 @@ export interface StringMasker {
 /** One pass over a JSON value, which is masked in place. */
 export class JsonWalk {
   masked = false;
+  keys = 0;
+  /** The key of the object or array that is being visited. */
+  #parentKey = '';
   readonly #names: SecretNames;
   readonly #strings: StringMasker;
 
@@ -49,9 +52,15 @@ export class JsonWalk {
   }
 
   #array(array: unknown[], kind: NameKind, describing: boolean): void {
+    const [name] = array;
+    const isHeader = kind === 'plain' && this.#parentKey === 'headers' && typeof name === 'string';
     for (let index = 0; index < array.length; index++) {
       const item = array[index];
-      const replacement = this.visit(item, kind, describing);
+      const replacement = this.visit(
+        item,
+        isHeader && index === 1 ? this.#names.kind(name, 'header') : kind,
+        describing,
+      );
       if (Object.is(replacement, item)) continue;
       array[index] = replacement;
       this.masked = true;
@@ -59,9 +68,13 @@ export class JsonWalk {
   }
 
   #object(object: JsonObject, inherited: NameKind, describing: boolean): void {
+    const parentKey = this.#parentKey;
     for (const key in object) {
+      this.keys += 1;
       const member = object[key];
+      if (typeof member === 'object') this.#parentKey = key;
       const replacement = this.#member(object, key, member, inherited, describing);
+      this.#parentKey = parentKey;
       if (!Object.is(replacement, member)) {
         object[key] = replacement;
         this.masked = true;
@@ -75,13 +88,16 @@ export class JsonWalk {
     const kind = inherited === 'plain' ? this.#kindOf(object, key) : inherited;
     if (typeof member === 'string') {
       if (kind === 'plain') {
-        if (key === 'url' && isWebhook(object)) return this.#webhookUrl(member);
+        if (key === 'url' && (this.#parentKey.includes('ushNotification') || isWebhook(object)))
+          return this.#webhookUrl(member);
         const masked = this.#strings.text(member);
         return masked !== member && IDS.has(key) ? this.#strings.scan(member) : masked;
       }
-      if (key === 'credentials' && describesScheme(member)) return this.#strings.text(member);
+      if (key === 'credentials' && embeddedScheme(member)) return this.#strings.text(member);
     } else if (typeof member === 'object' && kind !== 'redacted') {
-      if (describing) return key === 'scopes' ? member : this.visit(member, 'plain', true);
+      if (describing) return key === 'scopes' ? this.#scopes(member) : this.visit(member, 'plain', true);
+      // A payment's `authorization`, like a coin's `token`, can be an ordinary object.
+      if (key === 'authorization' && inherited === 'plain') return this.visit(member, 'token', false);
       if (inherited === 'plain' && isDescription(object, key)) return this.visit(member, 'plain', true);
     }
     return this.visit(member, kind, describing);
@@ -93,6 +109,12 @@ export class JsonWalk {
     let kind = this.#names.kind(key, 'field');
     if (kind === 'plain' && typeof label === 'string') kind = this.#names.kind(label, 'field');
     return kind === 'token' && 'url' in object ? 'secret' : kind;
+  }
+
+  /** OAuth scopes map any name, `secret` included, to a description. */
+  #scopes(scopes: unknown): unknown {
+    if (isObject(scopes)) this.keys += Object.keys(scopes).length;
+    return scopes;
   }
 
   /** A webhook's secret can be under any parameter name. */
@@ -117,15 +139,4 @@ function isWebhook(object: JsonObject): boolean {
 function isDescription(parent: JsonObject, key: string): boolean {
   if (key === 'properties') return parent.type === 'object';
   return key === 'security' ? Array.isArray(parent.security) : DESCRIPTIONS.has(key);
-}
-
-/** An A2A 0.1 card says where its credentials go, or come from, as JSON inside `authentication.credentials`. */
-function describesScheme(text: string): boolean {
-  if (!text.startsWith('{')) return false;
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) && Object.keys(value).every((key) => /^(in|name|type|scopes?|\w+Url)$/.test(key));
-  } catch {
-    return false;
-  }
 }

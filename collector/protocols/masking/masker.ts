@@ -1,13 +1,13 @@
 import { createHmac } from 'node:crypto';
 import type { Header } from '../../model/record.ts';
-import { ASSIGNMENT_CLUE, hideAfterScheme, maskAssignments, type Hide } from './assignments.ts';
+import { hideAfterScheme, maskAssignments, type Hide } from './assignments.ts';
 import { JsonWalk } from './json.ts';
 import { FINGERPRINT_DIGITS, isMarker, marker } from './marker.ts';
 import { detach, Memo } from './memo.ts';
 import { holdsCredential, looksRandom, SecretNames } from './names.ts';
 import { maskShapes, SHAPE_CLUE } from './shapes.ts';
 
-const CLUE = new RegExp(`${ASSIGNMENT_CLUE}|${SHAPE_CLUE}`);
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.+Z-]{8,24}$/;
 const GRPC_HEADER = /^(?:grpc-.*|content-type|te|host|user-agent|accept-encoding|traceparent|tracestate)$/;
 /** Most of a usual head, and never a credential. */
 const PROTOCOL_HEADER =
@@ -17,7 +17,8 @@ const COOKIE_ATTRIBUTE = /^\s*(?:path|domain|expires|max-age|samesite|priority)=
 /** A shorter credential would be found in innocent text. */
 const SHORTEST_ECHO = 8;
 const LONGEST_ECHO = 8192;
-const MAX_ECHOES = 16;
+const MAX_ECHOES = 32;
+const MAX_PASSES = 4;
 
 export interface MaskerOptions {
   /** Keeps a fingerprint from being checked against guesses. */
@@ -80,12 +81,19 @@ export class CallMasker {
     return this.text(target);
   }
 
-  /** Masks an object or array in place, and says whether it held a credential. */
+  /**
+   * Masks an object or array in place, and says whether it held a credential.
+   * `sourceText` is what the value's only member was parsed from.
+   */
   json(value: unknown, sourceText?: string): boolean {
-    void sourceText;
+    const known = this.#echoes.length;
     const walk = new JsonWalk(this.#shared.names, this);
     walk.visit(value, 'plain', false);
-    return walk.masked;
+    // An echo can stand before the field that names it.
+    if (this.#echoes.length > known) walk.visit(value, 'plain', false);
+    if (walk.masked || sourceText === undefined) return walk.masked;
+    // Parsing keeps only the last of a repeated key, so the source can hold more than the value.
+    return countKeys(sourceText) >= walk.keys && this.text(sourceText) !== sourceText;
   }
 
   text(text: string): string {
@@ -99,16 +107,24 @@ export class CallMasker {
   }
 
   scan(text: string): string {
-    if (text.length < 5 || !CLUE.test(text)) return text;
-    return maskAssignments(maskShapes(text, this.hide), this.#shared.names, this.hide);
+    if (!hasClue(text)) return text;
+    // One replacement can complete another pattern, and masking must leave nothing for a second masking to change.
+    for (let pass = 0, before = ''; pass < MAX_PASSES && text !== before; pass++) {
+      before = text;
+      text = maskAssignments(maskShapes(text, this.hide), this.#shared.names, this.hide);
+    }
+    return text;
   }
 
   readonly hide: Hide = (secret) => {
     const hidden = this.#shared.markers.get(secret);
     if (hidden !== secret && secret.length >= SHORTEST_ECHO && secret.length <= LONGEST_ECHO) {
       this.#remember(secret);
-      // As a query or `grpc-message` would carry it.
-      if (/[+/=]/.test(secret)) this.#remember(secret.replace(/[+/=]/g, encodeURIComponent));
+      if (/[+/=]/.test(secret)) {
+        // As a query or `grpc-message` would carry it, and as some JSON writers do.
+        this.#remember(secret.replace(/[+/=]/g, encodeURIComponent));
+        this.#remember(secret.replaceAll('/', '\\/'));
+      }
     }
     return hidden;
   };
@@ -123,6 +139,7 @@ export class CallMasker {
   #header(name: string, value: string, publicHeaders: readonly string[] | undefined): string {
     const kind = this.#shared.names.kind(name, 'header');
     if (holdsCredential(kind, value)) {
+      if (value.startsWith('Basic ')) this.#hideUnsure(basicPassword(value));
       return /^(?:set-)?cookie$/i.test(name) ? this.#cookies(name, value) : hideAfterScheme(value, this.hide);
     }
     if (publicHeaders && !publicHeaders.includes(name.toLowerCase()) && !GRPC_HEADER.test(name.toLowerCase())) {
@@ -145,4 +162,22 @@ export class CallMasker {
     });
     return pairs.join(';');
   }
+}
+
+function hasClue(text: string): boolean {
+  if (text.length < 5) return false;
+  return text.includes(':') ? !TIMESTAMP.test(text) : text.includes('=') || SHAPE_CLUE.test(text);
+}
+
+function basicPassword(header: string): string {
+  const pair = Buffer.from(header.slice('Basic '.length), 'base64').toString();
+  return pair.slice(pair.indexOf(':') + 1);
+}
+
+function countKeys(json: string): number {
+  let count = 0;
+  for (let at = json.indexOf(':'); at !== -1; at = json.indexOf(':', at + 1)) {
+    if (json[at - 1] === '"' && json[at - 2] !== '\\') count++;
+  }
+  return count;
 }

@@ -1,4 +1,4 @@
-import { isObject } from '../../model/json.ts';
+import { isObject, type JsonObject } from '../../model/json.ts';
 import { Memo } from './memo.ts';
 
 /**
@@ -58,8 +58,11 @@ export class SecretNames {
 
   /** Learns the names of a card's API keys. Cookies need no learning, as all of them are masked. */
   learnCard(card: unknown): void {
-    if (!isObject(card) || !isObject(card.securitySchemes)) return;
-    for (const scheme of Object.values(card.securitySchemes)) {
+    if (!isObject(card)) return;
+    const { securitySchemes, authentication } = card;
+    const schemes = isObject(securitySchemes) ? Object.values(securitySchemes) : [];
+    if (isObject(authentication)) schemes.push(embeddedScheme(authentication.credentials));
+    for (const scheme of schemes) {
       if (!isObject(scheme)) continue;
       // The official SDK serves a typed card unconverted, as `{scheme: {$case, value}}`.
       const apiKey = scheme.apiKeySecurityScheme ?? (isObject(scheme.scheme) ? scheme.scheme.value : scheme);
@@ -90,6 +93,17 @@ export class SecretNames {
     // `Access-Control-Allow-Credentials: true`
     if (name.startsWith('accesscontrol')) return 'plain';
     return kind === 'token' || kind === 'signing' ? 'secret' : kind;
+  }
+}
+
+/** An A2A 0.1 card says where its credentials go, or come from, as JSON inside `authentication.credentials`. */
+export function embeddedScheme(text: unknown): JsonObject | undefined {
+  if (typeof text !== 'string' || !text.startsWith('{')) return undefined;
+  try {
+    const value = JSON.parse(text) as JsonObject;
+    return Object.keys(value).every((key) => /^(in|name|type|scopes?|\w+Url)$/.test(key)) ? value : undefined;
+  } catch {
+    return undefined;
   }
 }
 
