@@ -116,7 +116,7 @@ export function describe(summary: IntentSummary, request: TrafficRecord): void {
   if (request.during !== undefined) summary.during = request.during;
 }
 
-function preview({ text, payload, protocol }: TrafficRecord): string | undefined {
+export function preview({ text, payload, protocol }: TrafficRecord): string | undefined {
   const whole = text ?? (protocol === 'a2a' || payload === undefined ? undefined : JSON.stringify(payload));
   if (whole === undefined || whole.length <= PREVIEW_LENGTH) return whole;
   // Array.from copies, where a slice would keep a large text alive.

@@ -1,5 +1,1 @@
-import type { ReactNode } from 'react';
-
-export default function Page(): ReactNode {
-  return <h1>a2a-debugger</h1>;
-}
+export { TrafficView as default } from '../components/list/traffic-view.tsx';

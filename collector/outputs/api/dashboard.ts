@@ -5,6 +5,8 @@ import type { CaptureSettings } from '../../pipeline/settings.ts';
 import { announce, chooseToken, linkTo } from './access-file.ts';
 
 const RESTART_DELAY_MS = 1000;
+/** Room for a record of the largest body, and a small nursery, since that is resident all the time. */
+export const THREAD_LIMITS = { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 256 };
 
 /** Plain data, so that it can cross to the dashboard's threads. */
 export interface SiteSettings {
@@ -26,12 +28,14 @@ export interface SiteOutput {
 }
 
 export type DashboardOptions = SiteSettings & SiteOutput;
-export type Site = SiteSettings & { token: string };
+export type Site = SiteSettings & { token: string; writeProblem?: string };
 
 export interface Dashboard {
   /** Such as `http://127.0.0.1:4040`; safe to log. */
   address: string;
   urlWithToken: string;
+  /** Shows on the page why the database cannot be written, or with `undefined` that it can again. */
+  showWriteProblem(message: string | undefined): void;
   close(): Promise<void>;
 }
 
@@ -58,7 +62,7 @@ export async function startDashboard({ onLines, report, ...options }: DashboardO
   function launch(): Promise<number> {
     worker = new Worker(new URL('./server-thread.js', import.meta.url), {
       workerData: site,
-      resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 256 },
+      resourceLimits: THREAD_LIMITS,
     });
     return new Promise((resolve, reject) => {
       worker.on('message', (message: ThreadMessage) => {
@@ -100,6 +104,9 @@ export async function startDashboard({ onLines, report, ...options }: DashboardO
   return {
     address,
     urlWithToken: linkTo(address, site.token),
+    showWriteProblem(message) {
+      if (message !== site.writeProblem) worker.postMessage((site.writeProblem = message));
+    },
     async close() {
       serving = false;
       clearTimeout(restart);

@@ -16,6 +16,8 @@ const output: SiteOutput = {
   report: (level, message) => post({ type: 'report', level, message }),
 };
 
+parentPort?.on('message', (writeProblem: string | undefined) => (site.writeProblem = writeProblem));
+
 let handlers: Promise<Handlers> | undefined;
 
 function load(): Promise<Handlers> {

@@ -1,10 +1,18 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
+import { WebSocketServer } from 'ws';
+import { CaptureFile } from './capture-file.ts';
 import type { Site, SiteOutput } from './dashboard.ts';
-import { checkPlace, checkToken } from './guard.ts';
+import { checkPlace, checkToken, type Refusal } from './guard.ts';
+import { prepareFeed } from './live.ts';
 import { servePages } from './pages.ts';
+import { type Failure, failureOf, NotFound } from './parameters.ts';
+import { QUERIES, type QueryPath, rawOf } from './queries.ts';
+import { QueryLane } from './query-lane.ts';
+import { watchStatus } from './status.ts';
+import { LIVE_PROTOCOL, type Status } from './types.ts';
 
 export interface Handlers {
   answer: (request: IncomingMessage, response: ServerResponse) => Promise<void>;
@@ -19,28 +27,86 @@ const SAFETY_HEADERS = {
   'Cache-Control': 'no-store',
 };
 
+function refuse(context: Context, { status, error }: Refusal | Failure): Response {
+  return context.json({ error }, status);
+}
+
+function refuseUpgrade(socket: Duplex, { status, error }: Refusal | Failure): void {
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ''}\r\nConnection: close\r\nContent-Type: application/json`;
+  socket.end(`${head}\r\n\r\n${JSON.stringify({ error })}`, () => socket.destroy());
+}
+
 export function createHandlers(site: Site, output: SiteOutput): Handlers {
+  const file = new CaptureFile(site);
+  const lanes = { search: new QueryLane(site), figures: new QueryLane(site) };
+  const status = watchStatus(site, file);
   const app = new Hono<{ Bindings: HttpBindings }>();
+
   app.use(async (context, next) => {
     for (const [name, value] of Object.entries(SAFETY_HEADERS)) context.header(name, value);
     const refusal = checkPlace(context.env.incoming.headers, site);
-    return refusal ? context.json({ error: refusal.error }, refusal.status) : next();
+    return refusal ? refuse(context, refusal) : next();
   });
   app.use('/api/*', async (context, next) => {
     const refusal = checkToken(context.env.incoming.headers, site);
-    return refusal ? context.json({ error: refusal.error }, refusal.status) : next();
+    return refusal ? refuse(context, refusal) : next();
+  });
+  for (const [path, query] of Object.entries(QUERIES)) {
+    app.get(`/api${path}`, async (context) => {
+      const parameters = { ...context.req.query(), ...context.req.param() };
+      const answer = await lanes[query.thread].ask({ path: path as QueryPath, parameters }, context.req.raw.signal);
+      return 'json' in answer
+        ? context.body(answer.json, 200, { 'Content-Type': 'application/json' })
+        : refuse(context, answer);
+    });
+  }
+  app.get('/api/status', (context) => context.json(status()));
+  app.get('/api/records/:id/raw', (context) =>
+    context.body(new Uint8Array(rawOf(file.reader(), context.req.param())), 200, {
+      'Content-Type': 'application/octet-stream',
+    }),
+  );
+  app.all('/api/*', () => {
+    throw new NotFound('The API has no such route.');
   });
   app.get('*', servePages());
   app.onError((error, context) => {
-    output.report('warning', `A dashboard request failed: ${error.message}`);
-    return context.json({ error: error.message }, 500);
+    const failure = failureOf(error);
+    if (failure.status === 500) output.report('warning', `A dashboard request failed: ${failure.error}`);
+    return refuse(context, failure);
   });
 
-  return {
-    answer: getRequestListener(app.fetch),
-    upgrade(request, socket) {
-      const { status } = checkPlace(request.headers, site) ?? checkToken(request.headers, site) ?? { status: 404 };
-      socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ''}\r\nConnection: close\r\n\r\n`);
-    },
-  };
+  /** While a page is open, its next search should not wait for a thread to start. */
+  function statusForPage(): Status {
+    lanes.search.keepReady();
+    return status();
+  }
+
+  const sockets = new WebSocketServer({
+    noServer: true,
+    maxPayload: 1024,
+    handleProtocols: (offered) => offered.has(LIVE_PROTOCOL) && LIVE_PROTOCOL,
+  });
+
+  function upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
+    const refusal = checkPlace(request.headers, site) ?? checkToken(request.headers, site);
+    if (refusal) {
+      refuseUpgrade(socket, refusal);
+      return;
+    }
+    try {
+      const { pathname, searchParams } = new URL(request.url ?? '', 'http://localhost');
+      if (pathname !== '/api/live') throw new NotFound('The live feeds are at /api/live.');
+      sockets.handleUpgrade(
+        request,
+        socket,
+        head,
+        prepareFeed(Object.fromEntries(searchParams), { file, status: statusForPage }),
+      );
+    } catch (error) {
+      refuseUpgrade(socket, failureOf(error));
+    }
+  }
+
+  return { answer: getRequestListener(app.fetch), upgrade };
 }

@@ -1,0 +1,124 @@
+import type { ChainNode } from '../../collector/intents/chains/types.ts';
+import { createSummary, type IntentSummary, summarize } from '../../collector/model/intent.ts';
+import { asString, isObject } from '../../collector/model/json.ts';
+import type { TrafficRecord } from '../../collector/model/record.ts';
+import { isActive, type State } from '../../collector/model/states.ts';
+import { oneLine } from './format.ts';
+
+/** A longer wait between two messages gets a line of its own. */
+const SILENCE_MS = 1000;
+const MAX_LANES = 5;
+
+export interface Step {
+  /** Since the first step. */
+  offsetMs: number;
+  /** Indexes into `lanes`. */
+  from: number;
+  to: number;
+  label: string;
+  via?: string;
+  detail?: string;
+  kind: 'call' | 'answer' | 'stream' | 'note' | 'silence';
+  failed: boolean;
+  /** Set where the state changes. */
+  state?: State;
+  record?: TrafficRecord;
+  /** A tool call made for this intent, which is an intent of its own. */
+  tool?: IntentSummary;
+}
+
+const EVENT_NAMES = { statusUpdate: 'status', artifactUpdate: 'artifact', task: 'task', message: 'message' };
+
+export function labelOf({ type, method, status, payload, ended, protocol }: TrafficRecord): string {
+  if (type === 'request' || type === 'control') return oneLine(method ?? type);
+  if (type === 'response') return ended ?? oneLine(`${method ?? ''} ${status ?? 'answer'}`);
+  const named = protocol === 'a2a' && isObject(payload) && Object.entries(EVENT_NAMES).find(([key]) => key in payload);
+  return named ? named[1] : type;
+}
+
+function detailOf(record: TrafficRecord): string | undefined {
+  const { type, payload, error, text, message, findings, same } = record;
+  if (type === 'replay' && same !== undefined) return same ? 'same as the original' : 'differs from the original';
+  if (type === 'finding') return findings[0]?.message;
+  if (type !== 'control' || !isObject(payload)) return error?.message ?? text ?? message;
+  const said = Object.entries(payload).filter(([name, value]) => !/^intent_?id$/i.test(name) && !isObject(value));
+  return said.map(([name, value]) => asString(value) ?? `${name} ${JSON.stringify(value)}`).join(' · ');
+}
+
+const KINDS: Partial<Record<TrafficRecord['type'], Step['kind']>> = {
+  request: 'call',
+  response: 'answer',
+  event: 'stream',
+  control: 'stream',
+};
+
+/** Lays an intent's messages out in time between its parties. */
+export function sequenceOf(records: TrafficRecord[], tools: ChainNode[]): { lanes: string[]; steps: Step[] } {
+  const lanes: string[] = [];
+  const laneOf = (name = 'unknown'): number => {
+    if (!lanes.includes(name) && lanes.length < MAX_LANES) lanes.push(name);
+    if (lanes.includes(name)) return lanes.indexOf(name);
+    lanes[MAX_LANES] = 'others';
+    return MAX_LANES;
+  };
+  // A control stream knows its ends only by address. They are the parties of the intent's own call.
+  const main = records.find(({ type, method }) => type === 'request' && method !== 'StreamControl') ?? records[0];
+  const [caller, callee] = [laneOf(main?.from), laneOf(main?.to)];
+  const endsOf = (record: TrafficRecord): [number, number] => {
+    if (KINDS[record.type] === undefined) return [caller, callee];
+    if (record.type !== 'control' && record.method !== 'StreamControl') return [laneOf(record.from), laneOf(record.to)];
+    return record.type === 'request' || record.side === 'client' ? [caller, callee] : [callee, caller];
+  };
+
+  // Folded as the collector does, so that a stale message changes the state here no more than there.
+  const folded = createSummary('', records[0]?.time ?? '');
+  const messages = records.map((record): Step => {
+    const [from, to] = endsOf(record);
+    const before = folded.state;
+    summarize(folded, record);
+    return {
+      offsetMs: Date.parse(record.time),
+      from,
+      to,
+      label: labelOf(record),
+      via: record.type === 'request' ? record.transport : undefined,
+      detail: detailOf(record),
+      kind: KINDS[record.type] ?? 'note',
+      failed: record.error !== undefined,
+      state: folded.state === before ? undefined : folded.state,
+      record,
+    };
+  });
+  for (const { intent: tool, guess } of tools) {
+    const [offsetMs, server] = [Date.parse(tool.time), laneOf(tool.to)];
+    const label = oneLine(tool.method ?? '');
+    const via = guess ? 'MCP, guessed' : 'MCP';
+    messages.push({
+      offsetMs,
+      from: callee,
+      to: server,
+      label,
+      via,
+      detail: tool.preview,
+      kind: 'call',
+      failed: false,
+      tool,
+    });
+    if (isActive(tool.state)) continue;
+    const answer = { label: tool.state, detail: tool.error?.message, failed: tool.state === 'failed', tool };
+    messages.push({ ...answer, offsetMs: offsetMs + tool.durationMs, from: server, to: callee, kind: 'answer' });
+  }
+  messages.sort((a, b) => a.offsetMs - b.offsetMs);
+
+  const start = messages[0]?.offsetMs ?? 0;
+  const steps: Step[] = [];
+  for (const message of messages) {
+    message.offsetMs -= start;
+    const previous = steps.at(-1)?.offsetMs ?? 0;
+    if (message.offsetMs - previous >= SILENCE_MS) {
+      steps.push({ offsetMs: previous, from: caller, to: callee, label: '', kind: 'silence', failed: false });
+    }
+    steps.push(message);
+  }
+  return { lanes, steps };
+}

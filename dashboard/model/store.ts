@@ -1,0 +1,33 @@
+const RENDER_SPACING_MS = 30;
+
+/** State that changes faster than a screen does. React hears of it at most every other frame, and not while hidden. */
+export abstract class Store<Snapshot> {
+  #snapshot: Snapshot | undefined;
+  #listener: (() => void) | undefined;
+  #frame: number | undefined;
+  #renderedAt = 0;
+
+  /** Runs while a component is subscribed; returns how to stop. */
+  protected abstract start(): () => void;
+  protected abstract read(): Snapshot;
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listener = listener;
+    return this.start();
+  };
+
+  readonly snapshot = (): Snapshot => (this.#snapshot ??= this.read());
+
+  protected changed(): void {
+    this.#frame ??= requestAnimationFrame((now) => {
+      this.#frame = undefined;
+      if (now - this.#renderedAt < RENDER_SPACING_MS) {
+        this.changed();
+        return;
+      }
+      this.#renderedAt = now;
+      this.#snapshot = undefined;
+      this.#listener?.();
+    });
+  }
+}
