@@ -49,7 +49,7 @@ export function ActivityStrip({ filter, range }: { filter: string; range?: Perio
 
   const { firstBucket: start, bucketMs, buckets, partial } = activity;
   const pointed = hovered === undefined ? undefined : buckets[hovered];
-  const periodOf = (a: number, b: number): Period => ({
+  const periodOf = (a: number, b: number): Record<"start" | "end", number> => ({
     start: start + Math.min(a, b) * bucketMs,
     end: start + (Math.max(a, b) + 1) * bucketMs,
   });
@@ -103,7 +103,7 @@ export function ActivityStrip({ filter, range }: { filter: string; range?: Perio
             onPointerMove={(event) => setHovered(bucketAt(event))}
             onPointerLeave={() => setHovered(undefined)}
             onPointerUp={(event) => {
-              if (drag) setParams({ ...periodOf(drag.from, bucketAt(event)) });
+              if (drag) setParams(periodOf(drag.from, bucketAt(event)));
             }}
             onLostPointerCapture={() => setDrag(undefined)}
           >
