@@ -93,7 +93,9 @@ export class Tracker {
     const replay = replayConnection(message);
     // These ids are new by nature, and a look-up for each would cost more than decoding it.
     const isNew = provisional || replay !== undefined || record.method === 'Intent' || record.protocol === 'mcp';
-    const stored = isNew ? undefined : this.#options.findStored(record.protocol ?? 'other', call.connection.upstream, intentId);
+    const stored = isNew
+      ? undefined
+      : this.#options.findStored(record.protocol ?? 'other', call.connection.upstream, intentId);
     const summary = stored ?? createSummary(intentId, record.time);
     // Also when an answer is the first to name the intent, its request says who asked what.
     if (!stored && call.opening) describe(summary, call.opening);
@@ -165,7 +167,9 @@ export class Tracker {
 }
 
 function sawStartOf(summary: IntentSummary, record: TrafficRecord): boolean {
-  return !summary.incomplete && !record.dropped && (summary.protocol === 'mcp' || STARTING_METHODS.has(summary.method ?? ''));
+  return (
+    !summary.incomplete && !record.dropped && (summary.protocol === 'mcp' || STARTING_METHODS.has(summary.method ?? ''))
+  );
 }
 
 /** A first send that ends with no word of a task has failed, unless only the caller or the capture left. */

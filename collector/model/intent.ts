@@ -1,5 +1,6 @@
 import type { CallError, Direction, Finding, Protocol, TrafficRecord, Transport } from './record.ts';
 import { isActive, isTerminal, type State } from './states.ts';
+import { referencesOf, traceParentOf } from './trace.ts';
 
 const PREVIEW_LENGTH = 160;
 
@@ -33,6 +34,9 @@ export interface IntentSummary {
   incomplete?: true;
   replayOf?: string;
   during?: string;
+  traceId?: string;
+  /** The request's `referenceTaskIds`. */
+  references?: string[];
 }
 
 export function createSummary(intentId: string, time: string): IntentSummary {
@@ -54,6 +58,8 @@ export function createSummary(intentId: string, time: string): IntentSummary {
     state: 'unknown',
     durationMs: 0,
     preview: undefined,
+    traceId: undefined,
+    references: undefined,
     findings: [],
     records: 0,
   };
@@ -114,6 +120,8 @@ export function describe(summary: IntentSummary, request: TrafficRecord): void {
   summary.preview = preview(request);
   if (request.replayOf !== undefined) summary.replayOf = request.replayOf;
   if (request.during !== undefined) summary.during = request.during;
+  summary.traceId = traceParentOf(request)?.traceId;
+  summary.references = referencesOf(request);
 }
 
 export function preview({ text, payload, protocol }: TrafficRecord): string | undefined {

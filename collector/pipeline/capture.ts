@@ -32,6 +32,7 @@ export class Capture {
   readonly #keyring: ReturnType<typeof watchKeyring>;
   readonly #store: StoreWriter;
   readonly #tracker: Tracker;
+  readonly #masker: Masker;
   readonly #decoder: Decoder;
 
   /** Throws a `UserError` for a bad keyring, schema or threshold; a bad database is only reported, by `flush`. */
@@ -50,7 +51,7 @@ export class Capture {
       openIntents: limits.openIntents,
       findStored: (protocol, upstream, intentId) => store.findIntent(protocol, upstream, intentId),
     }));
-    const masker = new Masker({ fingerprintKey: store.fingerprintKey(), redact: settings.redact });
+    const masker = (this.#masker = new Masker({ fingerprintKey: store.fingerprintKey(), redact: settings.redact }));
     const codecs = [
       new EnvelopeCodec({ keys: () => keyring.current(), schema }),
       new McpCodec(),
@@ -61,7 +62,8 @@ export class Capture {
 
   accept(event: WireEvent): void {
     try {
-      if (event.kind === 'notice') this.#tracker.notice(event);
+      if (event.kind === 'notice')
+        this.#tracker.notice({ ...event, detail: this.#masker.forCall().text(event.detail) });
       else this.#decoder.accept(event);
     } catch (error) {
       // One message that trips the decoder must not cost the others. Its error could quote it, so only the place shows.
@@ -73,11 +75,11 @@ export class Capture {
 
   /** Lets rules that wait for time fire, and retention run. */
   tick(now: number): void {
-    const { orphanedItems } = this.#decoder;
-    this.#decoder.orphanedItems = 0;
-    if (orphanedItems > 0) {
-      const message = `${orphanedItems} stream events were lost, as their streams began before decoding restarted.`;
-      this.note(createGap(now, 'worker-restarted', orphanedItems, message));
+    const { orphans } = this.#decoder;
+    this.#decoder.orphans = 0;
+    if (orphans > 0) {
+      const message = `${orphans} records were lost, as their calls began before decoding restarted.`;
+      this.note(createGap(now, 'worker-restarted', orphans, message));
     }
     this.#tracker.tick(now);
     this.#store.maintain(now);

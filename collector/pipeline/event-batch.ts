@@ -67,7 +67,11 @@ export function unpackEvents({ fields, bodies }: EventBatch, accept: (event: Wir
   const nextBody = (): Body => {
     const length: number = next();
     offset += length;
-    return { bytes: length === 0 ? NO_BODY.bytes : Buffer.from(bodies, offset - length, length), size: next(), cut: next() };
+    return {
+      bytes: length === 0 ? NO_BODY.bytes : Buffer.from(bodies, offset - length, length),
+      size: next(),
+      cut: next(),
+    };
   };
   while (index < fields.length) {
     const first: number | WireEvent = next();
@@ -78,9 +82,18 @@ export function unpackEvents({ fields, bodies }: EventBatch, accept: (event: Wir
     const kind = KINDS[first];
     const exchange: number = next();
     const time: number = next();
-    if (kind === 'request') accept({ kind, exchange, time, body: nextBody(), head: next(), changed: next(), connection: next() });
+    if (kind === 'request')
+      accept({ kind, exchange, time, body: nextBody(), head: next(), changed: next(), connection: next() });
     else if (kind === 'response') accept({ kind, exchange, time, body: nextBody(), head: next(), changed: next() });
-    else if (kind === 'item') accept({ kind, exchange, time, body: nextBody(), side: (next() as boolean) ? 'client' : 'server', compressed: next() });
+    else if (kind === 'item')
+      accept({
+        kind,
+        exchange,
+        time,
+        body: nextBody(),
+        side: (next() as boolean) ? 'client' : 'server',
+        compressed: next(),
+      });
     else accept({ kind: 'end', exchange, time, outcome: 'complete', trailers: next() });
   }
 }

@@ -9,8 +9,8 @@ export class Decoder {
   readonly #masker: Masker;
   readonly #open = new Map<number, ExchangeDecoder>();
   readonly #probes = new Set<number>();
-  /** Items of exchanges whose start was never seen, as after the decoding thread was restarted. */
-  orphanedItems = 0;
+  /** Answers and items of exchanges whose start was never seen, as after the decoding thread was restarted. */
+  orphans = 0;
 
   constructor(context: DecoderContext, masker: Masker) {
     this.#context = context;
@@ -25,13 +25,10 @@ export class Decoder {
       return;
     }
     const exchange = this.#open.get(event.exchange);
-    if (event.kind === 'response') exchange?.response(event);
-    else if (event.kind === 'item') {
-      if (exchange) exchange.item(event);
-      else if (!this.#probes.has(event.exchange)) this.orphanedItems += 1;
-    } else {
-      if (!this.#open.delete(event.exchange)) this.#probes.delete(event.exchange);
-      exchange?.end(event);
-    }
+    if (event.kind === 'response') return exchange?.response(event);
+    if (!exchange && !this.#probes.has(event.exchange)) this.orphans += 1;
+    if (event.kind === 'item') return exchange?.item(event);
+    if (!this.#open.delete(event.exchange)) this.#probes.delete(event.exchange);
+    exchange?.end(event);
   }
 }

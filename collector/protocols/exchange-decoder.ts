@@ -108,7 +108,9 @@ export class ExchangeDecoder {
       this.#responseHttp.trailers = this.#masker.headers(call.trailers, this.#dialogue.publicHeaders);
     }
     if (call.grpc) call.trailers ??= call.response?.headers;
-    record.status = call.response?.status;
+    // The tap itself answers an HTTP/1.1 caller whose upstream is down.
+    record.status =
+      call.response?.status ?? (event.outcome === 'upstream-down' && call.request.version !== '2' ? 502 : undefined);
     record.durationMs = Math.round(Math.max(0, event.time - call.startedAt) * 100) / 100;
     record.http = this.#responseHttp;
     const error = transportError(call, event);

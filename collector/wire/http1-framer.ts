@@ -11,6 +11,8 @@ export interface Http1Head extends FramedHead {
   length?: number;
   chunked: boolean;
   upgrade?: string;
+  /** The `Host` that the caller sent, where the tap changed it. */
+  sentHost?: string;
 }
 
 /** A byte count, or how else the body ends. */

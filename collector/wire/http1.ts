@@ -127,6 +127,7 @@ export class Http1Reader implements VersionReader {
     const [, , sent] = (host !== undefined && HOST_LINE.exec(head.text)) || [];
     if (host !== undefined && sent !== undefined && sent !== host) {
       head.text = head.text.replace(HOST_LINE, (_line, name: string) => name + host);
+      head.sentHost = sent;
       head.changed = hostChange('Host', sent, host);
       this.#replacement = Buffer.from(head.text, 'latin1');
     }

@@ -37,6 +37,11 @@ export class Printer {
     if (line !== undefined) this.write(Buffer.from(`${line}\n`), 1);
   }
 
+  /** Records that another writer has serialised. */
+  printJson(lines: string[]): void {
+    for (const json of lines) this.print(JSON.parse(json) as TrafficRecord, json);
+  }
+
   /** Whole lines that are already formatted. */
   write(bytes: Uint8Array, lines: number): void {
     if (this.#broken || this.#stream.writableLength > MAX_WAITING_BYTES) {

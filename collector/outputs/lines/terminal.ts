@@ -25,7 +25,13 @@ const STATE_COLOURS: Record<State, Colour> = {
   unknown: 'gray',
 };
 const SEVERITY_COLOURS: Record<Severity, Colour> = { error: 'red', warning: 'yellow', info: 'gray' };
-const MARKS: Partial<Record<TrafficRecord['type'], string>> = { request: '→', response: '←', event: '·', control: '·', finding: '!' };
+const MARKS: Partial<Record<TrafficRecord['type'], string>> = {
+  request: '→',
+  response: '←',
+  event: '·',
+  control: '·',
+  finding: '!',
+};
 const SHORTEST_CONTENT = 40;
 const ID_LENGTH = 18;
 const INDENT = ' '.repeat(15);
@@ -45,7 +51,8 @@ export function paint(terminal: Terminal, colour: Colour | undefined, text: stri
 export function formatTerminalLine(record: TrafficRecord, terminal: Terminal): string {
   const { type, state, error, durationMs, message } = record;
   const parts: [text: string | undefined, colour?: Colour][] = [[clock(record.time), 'gray']];
-  if (type === 'log') parts.push([message, record.level === 'info' ? undefined : SEVERITY_COLOURS[record.level ?? 'info']]);
+  if (type === 'log')
+    parts.push([message, record.level === 'info' ? undefined : SEVERITY_COLOURS[record.level ?? 'info']]);
   else if (type === 'gap') parts.push([`gap: ${message ?? ''}`, 'yellow']);
   else {
     parts.push(

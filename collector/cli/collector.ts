@@ -1,0 +1,72 @@
+import type { Command } from 'commander';
+import { Pipeline } from '../pipeline/pipeline.ts';
+import type { CaptureSettings } from '../pipeline/settings.ts';
+import type { WorkerSettings } from '../pipeline/worker-protocol.ts';
+import type { WireSink } from '../wire/sink.ts';
+import {
+  addCaptureOptions,
+  addLineOptions,
+  addOptions,
+  addUiOptions,
+  captureSettings,
+  healthOption,
+  option,
+} from './options.ts';
+import type { CaptureOptions, HealthOptions, LineOptions, UiOptions } from './options.ts';
+import type { Service } from './service.ts';
+
+export interface CollectorOptions extends CaptureOptions, LineOptions, UiOptions, HealthOptions {
+  otlp?: string;
+  otlpPayloads?: boolean;
+  redis?: string;
+}
+
+/** The options of every command that watches live traffic. */
+export function addCollectorOptions(command: Command): Command {
+  for (const addGroup of [addCaptureOptions, addLineOptions, addUiOptions]) addGroup(command);
+  return addOptions(command, 'Fleet', [
+    healthOption(),
+    option('--otlp <url>', 'export spans to this OTLP/HTTP endpoint; the OTEL_* variables work too'),
+    option('--otlp-payloads', 'put payloads in the spans'),
+    option('--redis <url>', 'publish records to a hub through this Redis'),
+  ]);
+}
+
+/** A source of traffic that is open. Only the tap has routes. */
+export interface Source {
+  routes?: CaptureSettings['routes'];
+}
+
+/**
+ * Starts all that stands behind a source: decoding, the store, the dashboard, health and the exporters. The source
+ * opens first, so that traffic flows while the rest loads. It must add its own stop step.
+ */
+export async function startCollector<T extends Source>(
+  service: Service,
+  options: CollectorOptions,
+  openSource: (sink: WireSink) => Promise<T>,
+): Promise<T> {
+  const capture = captureSettings(options);
+  const settings: WorkerSettings = {
+    capture,
+    lines: service.printer.settings,
+    metrics: options.health !== undefined,
+    otlp: wantsOtlp(options) ? { url: options.otlp, payloads: options.otlpPayloads ?? false } : undefined,
+  };
+  const pipeline = new Pipeline(settings, service.printer);
+  service.onStop(() => pipeline.close());
+  const source = await openSource(pipeline.sink);
+  capture.routes = source.routes ?? [];
+  const gauges = { dropped: () => pipeline.dropped, queuedBytes: () => pipeline.sink.usedBytes };
+  await Promise.all([
+    pipeline.start(),
+    service.openDashboard(options, capture),
+    service.openHealth(options, gauges).then((metrics) => (pipeline.onCounts = metrics?.absorb.bind(metrics))),
+  ]);
+  return source;
+}
+
+function wantsOtlp({ otlp }: CollectorOptions): boolean {
+  const { OTEL_EXPORTER_OTLP_ENDPOINT, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT } = process.env;
+  return Boolean(otlp ?? OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? OTEL_EXPORTER_OTLP_ENDPOINT);
+}

@@ -1,0 +1,29 @@
+import type { Severity, TrafficRecord } from '../model/record.ts';
+import type { LineSettings } from '../outputs/lines/formatter.ts';
+import type { Counts } from '../outputs/metrics/tally.ts';
+import type { EventBatch } from './event-batch.ts';
+import type { CaptureSettings } from './settings.ts';
+
+export interface WorkerSettings {
+  capture: CaptureSettings;
+  lines: LineSettings;
+  metrics: boolean;
+  /** Present when spans are exported. Without a URL, the OTEL_* variables name the endpoint. */
+  otlp?: { url?: string; payloads: boolean };
+}
+
+export interface Job {
+  events: EventBatch;
+  notes: TrafficRecord[];
+  /** The time when the job was sent, so that a backlog does not look like silence to rules that wait. */
+  tick?: number;
+  last: boolean;
+}
+
+export type FromWorker =
+  | { type: 'ready' }
+  | { type: 'refused'; message: string; exitCode: number }
+  | { type: 'report'; level: Severity; event: string; message: string }
+  /** The oldest `jobs` are stored, and `output` is their printed lines. */
+  | { type: 'done'; jobs: number; output: Uint8Array; lines: number; counts?: Counts }
+  | { type: 'closed' };

@@ -1,0 +1,83 @@
+import { parentPort, receiveMessageOnPort, workerData, type MessagePort } from 'node:worker_threads';
+import { UserError } from '../model/errors.ts';
+import type { Report } from '../model/notes.ts';
+import { LineFormatter } from '../outputs/lines/formatter.ts';
+import { Tally } from '../outputs/metrics/tally.ts';
+import { Capture } from './capture.ts';
+import { unpackEvents } from './event-batch.ts';
+import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
+
+/** Under a backlog, this many events share a transaction: more would only hold more decoded payloads in memory. */
+const FIELDS_PER_COMMIT = 8000;
+const BYTES_PER_COMMIT = 1024 * 1024;
+
+const port = parentPort as MessagePort;
+const settings = workerData as WorkerSettings;
+const utf8 = new TextEncoder();
+
+function send(message: FromWorker, transfer: ArrayBuffer[] = []): void {
+  port.postMessage(message, transfer);
+}
+
+const report: Report = (level, event, message) => send({ type: 'report', level, event, message });
+
+async function serve(): Promise<void> {
+  const formatter = new LineFormatter(settings.lines);
+  const capture = await Capture.open(settings.capture, report);
+  const tally = settings.metrics ? new Tally() : undefined;
+  const otlp = settings.otlp && (await import('../outputs/otlp/sink.ts')).createOtlpSink({ ...settings.otlp, report });
+  let storeError: string | undefined;
+
+  function commit(jobs: number): void {
+    const { entries, lines, error } = capture.flush();
+    if (entries.length > 0 || error) noteStore(error?.message);
+    const printed: string[] = [];
+    entries.forEach(({ record }, index) => {
+      const line = formatter.format(record, lines[index]);
+      if (line !== undefined) printed.push(line);
+    });
+    otlp?.write(entries);
+    tally?.add(entries);
+    const output = utf8.encode(printed.length > 0 ? `${printed.join('\n')}\n` : '');
+    send({ type: 'done', jobs, output, lines: printed.length, counts: tally?.drain() }, [output.buffer]);
+  }
+
+  function noteStore(error: string | undefined): void {
+    if (error === storeError) return;
+    storeError = error;
+    if (error === undefined) report('info', 'store-recovered', 'The database is being written again.');
+    else report('error', 'store-failed', `${error} Traffic still flows and is printed, but is not being stored.`);
+  }
+
+  async function close(): Promise<void> {
+    capture.close();
+    await otlp?.close();
+    send({ type: 'closed' });
+  }
+
+  port.on('message', (first: Job) => {
+    const taken = { jobs: 0, fields: 0, bytes: 0, last: false };
+    for (let job: Job | undefined = first; job;) {
+      unpackEvents(job.events, (event) => capture.accept(event));
+      for (const note of job.notes) capture.note(note);
+      if (job.tick !== undefined) capture.tick(job.tick);
+      taken.jobs += 1;
+      taken.fields += job.events.fields.length;
+      taken.bytes += job.events.bodies.byteLength;
+      taken.last = job.last;
+      const full = taken.fields > FIELDS_PER_COMMIT || taken.bytes > BYTES_PER_COMMIT;
+      job = full ? undefined : (receiveMessageOnPort(port)?.message as Job | undefined);
+    }
+    commit(taken.jobs);
+    if (taken.last) void close();
+  });
+  noteStore(capture.flush().error?.message);
+  send({ type: 'ready' });
+}
+
+try {
+  await serve();
+} catch (error) {
+  if (!(error instanceof UserError)) throw error;
+  send({ type: 'refused', message: error.message, exitCode: error.exitCode });
+}

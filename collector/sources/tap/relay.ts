@@ -1,0 +1,205 @@
+import { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { TLSSocket } from 'node:tls';
+import { codeOf, messageOf } from '../../model/errors.ts';
+import type { Report } from '../../model/notes.ts';
+import { ConnectionReader } from '../../wire/connection.ts';
+import type { Connection, Side } from '../../wire/events.ts';
+import type { Forwarding } from '../../wire/reader.ts';
+import type { WireSink } from '../../wire/sink.ts';
+import { now } from './clock.ts';
+import { describeError, errorResponse, reportHandshake } from './failures.ts';
+
+/** How long a caller of a dead upstream may take to finish its request, so that the request is recorded. */
+const HTTP1_LINGER_MS = 2000;
+/** gRPC clients send nothing more until the server's SETTINGS come, so waiting longer would gain nothing. */
+const HTTP2_LINGER_MS = 100;
+
+export interface RelayOptions extends Omit<Forwarding, 'write'> {
+  sink: WireSink;
+  report: Report;
+  connection: Connection;
+  /** Opens the upstream. `protocol` is the caller's HTTP version, in ALPN spelling. */
+  dial(protocol?: string): Socket;
+  /** The upstream is dialled only once the caller's HTTP version is known. */
+  needsProtocol: boolean;
+  tunnel?: boolean;
+  onDown(reason: string): void;
+  onClosed(relay: Relay): void;
+}
+
+/** Joins a caller's socket to an upstream's, and lets a reader see the bytes. */
+export class Relay {
+  readonly #options: RelayOptions;
+  readonly #reader: ConnectionReader;
+  readonly #client: Duplex;
+  #server: Socket | undefined;
+  #undialled: Buffer[] = [];
+  #connected = false;
+  #serverSpoke = false;
+  /** Why the upstream could not be reached, and when to stop waiting for the caller's request. */
+  #down: { reason: string; linger?: NodeJS.Timeout } | undefined;
+  #onIdle: (() => void)[] = [];
+  #openSockets = 1;
+
+  constructor(client: Duplex, options: RelayOptions) {
+    const { connection, sink, host, answers } = options;
+    this.#options = options;
+    this.#client = client;
+    this.#reader = new ConnectionReader(connection, sink, {
+      host,
+      answers,
+      write: (from, bytes) => this.#write(from, bytes),
+    });
+    this.#reader.tunnel = options.tunnel === true;
+    this.#watch('client', client);
+    if (!options.needsProtocol) this.#dial();
+  }
+
+  /** Whether the connection no longer speaks HTTP/1.1. */
+  get switched(): boolean {
+    return this.#reader.version !== '1.1';
+  }
+
+  /** Calls back as soon as no call is open on this connection. */
+  whenIdle(callback: () => void): void {
+    if (this.#reader.idle || this.#openSockets === 0) callback();
+    else this.#onIdle.push(callback);
+  }
+
+  /** Closes both sides, after what was already relayed has been written. */
+  close(): void {
+    for (const socket of [this.#client, this.#server]) socket?.end(() => socket.destroy());
+  }
+
+  abort(reason: string): void {
+    this.#reader.finish('capture-ended', now(), reason);
+    this.#client.destroy();
+    this.#server?.destroy();
+  }
+
+  #watch(side: Side, socket: Duplex): void {
+    socket.on('data', (chunk: Buffer) => this.#data(side, chunk));
+    socket.on('drain', () => this.#peerOf(side)?.resume());
+    socket.on('end', () => this.#ended(side));
+    socket.on('error', (error) => this.#failed(side, error));
+    socket.on('close', () => this.#closed(side, socket));
+  }
+
+  #peerOf(side: Side): Duplex | undefined {
+    return side === 'client' ? this.#server : this.#client;
+  }
+
+  #dial(protocol?: string): void {
+    const server = (this.#server = this.#options.dial(protocol));
+    this.#openSockets += 1;
+    this.#connected = !server.pending && !(server instanceof TLSSocket);
+    this.#watch('server', server);
+    server.once(server instanceof TLSSocket ? 'secureConnect' : 'connect', () => {
+      if (protocol !== 'h2' || (server as TLSSocket).alpnProtocol === 'h2') this.#connected = true;
+      else
+        server.destroy(
+          Object.assign(new Error('the upstream does not offer HTTP/2'), { code: 'ERR_SSL_NO_APPLICATION_PROTOCOL' }),
+        );
+    });
+    for (const bytes of this.#undialled.splice(0)) this.#write('client', bytes);
+  }
+
+  #write(from: Side, bytes: Buffer): void {
+    const destination = this.#peerOf(from);
+    if (!destination) this.#undialled.push(bytes);
+    else if (destination.writable && !destination.write(bytes))
+      (from === 'client' ? this.#client : this.#server)?.pause();
+  }
+
+  #data(side: Side, chunk: Buffer): void {
+    if (side === 'server') this.#serverSpoke = true;
+    try {
+      this.#reader.push(side, chunk, now());
+    } catch (error) {
+      this.#readerFailed(error);
+    }
+    if (!this.#server && this.#reader.version) this.#dial(this.#reader.version === '2' ? 'h2' : 'http/1.1');
+    if (this.#down) this.#answerWhenAsked();
+    if (this.#onIdle.length > 0 && this.#reader.idle) this.#wakeIdle();
+  }
+
+  #readerFailed(error: unknown): void {
+    const message = `Reading a connection failed, so the rest of it is only relayed: ${messageOf(error)}`;
+    this.#options.report('error', 'reader-failed', message);
+    this.#reader.finish('capture-ended', now(), message);
+  }
+
+  #ended(side: Side): void {
+    if (this.#down) return this.#answerDown();
+    this.#reader.closed(side, now());
+    if (!this.#server && this.#undialled.length > 0) this.#dial('http/1.1');
+    (this.#peerOf(side) ?? this.#client).end();
+  }
+
+  #failed(side: Side, error: Error): void {
+    // With TLS 1.3, a refused client certificate is only heard of after the handshake seemed to succeed.
+    const refusedLate = !this.#serverSpoke && codeOf(error)?.startsWith('ERR_SSL_') === true;
+    if (side === 'server' && (!this.#connected || refusedLate)) return this.#upstreamDown(error);
+    this.#reader.closed(side, now(), codeOf(error) ?? error.message);
+    const peer = this.#peerOf(side);
+    if (!peer?.writableLength || peer.writableEnded) reset(peer);
+    else peer.write('', () => reset(peer));
+  }
+
+  #closed(side: Side, socket: Duplex): void {
+    // Destroyed with neither FIN nor an error, as a TLS socket can be.
+    if (!socket.readableEnded && !socket.errored) this.#ended(side);
+    const peer = this.#peerOf(side);
+    if (!this.#down && !socket.errored) peer?.end(() => peer.destroy());
+    if (--this.#openSockets > 0) return;
+    clearTimeout(this.#down?.linger);
+    this.#reader.finish(this.#down ? 'upstream-down' : 'client-closed', now(), this.#down?.reason);
+    this.#wakeIdle();
+    this.#options.onClosed(this);
+  }
+
+  #wakeIdle(): void {
+    for (const callback of this.#onIdle.splice(0)) callback();
+  }
+
+  #upstreamDown(error: Error): void {
+    const { sink, connection } = this.#options;
+    const reason = describeError(error);
+    const reached = this.#server instanceof TLSSocket && !('syscall' in error) && !(error instanceof AggregateError);
+    if (reached) reportHandshake(sink, connection, 'server', reason);
+    this.#down = { reason, linger: setTimeout(() => this.#answerDown(), HTTP1_LINGER_MS) };
+    this.#client.resume();
+    if (this.#client.readableEnded) this.#answerDown();
+    else this.#answerWhenAsked();
+  }
+
+  #answerWhenAsked(): void {
+    const { version, waiting } = this.#reader;
+    if (version === '2') setTimeout(() => this.#answerDown(), HTTP2_LINGER_MS);
+    else if (version === 'other' || waiting?.whole) this.#answerDown();
+  }
+
+  #answerDown(): void {
+    const { reason = '' } = this.#down ?? {};
+    const { waiting, version } = this.#reader;
+    if (!this.#client.writable) return;
+    // A connection that never spoke, such as a TCP probe, is not worth a line.
+    if (version !== undefined) this.#options.onDown(reason);
+    if (waiting) {
+      const text = `a2a-debugger could not reach ${this.#options.connection.upstream}: ${reason}`;
+      this.#client.write(errorResponse(502, text, waiting.method));
+    }
+    this.#reader.finish('upstream-down', now(), reason);
+    this.#client.end();
+    setTimeout(() => this.#client.destroy(), HTTP1_LINGER_MS).unref();
+  }
+}
+
+/** Passes a reset on as one, so that a cut-off answer does not look complete. */
+function reset(socket: Duplex | undefined): void {
+  if (socket?.destroyed !== false) return;
+  const plain = socket instanceof Socket && !(socket instanceof TLSSocket) && !socket.connecting;
+  if (plain && !socket.writableEnded) socket.resetAndDestroy();
+  else socket.destroy();
+}
