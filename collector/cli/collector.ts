@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { otlpEndpoint } from '../outputs/otlp/endpoint.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
 import type { CaptureSettings } from '../pipeline/settings.ts';
 import type { WorkerSettings } from '../pipeline/worker-protocol.ts';
@@ -47,11 +48,12 @@ export async function startCollector<T extends Source>(
   openSource: (sink: WireSink) => Promise<T>,
 ): Promise<T> {
   const capture = captureSettings(options);
+  const url = otlpEndpoint(options.otlp, (message) => service.report('warning', 'otlp', message));
   const settings: WorkerSettings = {
     capture,
     lines: service.printer.settings,
     metrics: options.health !== undefined,
-    otlp: wantsOtlp(options) ? { url: options.otlp, payloads: options.otlpPayloads ?? false } : undefined,
+    otlp: url === undefined ? undefined : { url, payloads: options.otlpPayloads ?? false },
   };
   const pipeline = new Pipeline(settings, service.printer);
   service.onStop(() => pipeline.close());
@@ -60,13 +62,11 @@ export async function startCollector<T extends Source>(
   const gauges = { dropped: () => pipeline.dropped, queuedBytes: () => pipeline.sink.usedBytes };
   await Promise.all([
     pipeline.start(),
-    service.openDashboard(options, capture),
+    service.openDashboard(options, capture).then((dashboard) => {
+      pipeline.onStoreChange = () => dashboard?.showWriteProblem(pipeline.storeError);
+      pipeline.onStoreChange();
+    }),
     service.openHealth(options, gauges).then((metrics) => (pipeline.onCounts = metrics?.absorb.bind(metrics))),
   ]);
   return source;
-}
-
-function wantsOtlp({ otlp }: CollectorOptions): boolean {
-  const { OTEL_EXPORTER_OTLP_ENDPOINT, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT } = process.env;
-  return Boolean(otlp ?? OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? OTEL_EXPORTER_OTLP_ENDPOINT);
 }

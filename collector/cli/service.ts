@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Report } from '../model/notes.ts';
+import type { Dashboard } from '../outputs/api/dashboard.ts';
 import { Printer } from '../outputs/lines/printer.ts';
 import { terminalOf } from '../outputs/lines/terminal.ts';
 import type { CaptureGauges, Metrics } from '../outputs/metrics/registry.ts';
@@ -66,8 +67,12 @@ export class Service {
     await this.stop(exitCode);
   }
 
-  async openDashboard(options: UiOptions, settings: CaptureSettings, decryptStored = false): Promise<void> {
-    if (!options.ui) return;
+  async openDashboard(
+    options: UiOptions,
+    settings: CaptureSettings,
+    decryptStored = false,
+  ): Promise<Dashboard | undefined> {
+    if (!options.ui) return undefined;
     const { startDashboard } = await import('../outputs/api/dashboard.ts');
     const dashboard = await startDashboard({
       ...options.ui,
@@ -85,6 +90,7 @@ export class Service {
     this.#dashboardLink = this.printer.settings.terminal
       ? dashboard.urlWithToken
       : `${dashboard.address} ("a2a-debugger url" prints it with its token)`;
+    return dashboard;
   }
 
   async openHealth({ health }: HealthOptions, gauges: CaptureGauges): Promise<Metrics | undefined> {

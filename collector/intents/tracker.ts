@@ -120,17 +120,7 @@ export class Tracker {
       this.#underWay.delete(open);
     }
     to.contextId = message.record.contextId ?? to.contextId;
-    const { entries, joins } = this.#batch;
-    let unstored = from.intentKey === 0 ? from.records : from.records - 1;
-    if (from.intentKey !== 0) joins.push({ from, to });
-    for (let index = entries.length - 1; index >= 0 && unstored > 0; index--) {
-      const entry = entries[index];
-      if (entry?.intent !== from) continue;
-      entry.intent = to;
-      entry.record.intentId = taskId;
-      entry.record.contextId ??= to.contextId;
-      unstored--;
-    }
+    if (from !== to || from.intentKey !== 0) this.#batch.joins.push({ from, to });
     return target;
   }
 

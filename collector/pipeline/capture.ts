@@ -17,6 +17,8 @@ import { McpCodec } from '../protocols/mcp/codec.ts';
 import type { WireEvent } from '../wire/events.ts';
 import type { CaptureSettings } from './settings.ts';
 
+const TICK_MS = 1000;
+
 export interface Flushed {
   entries: Entry[];
   /** Each entry's record as JSON. */
@@ -34,6 +36,7 @@ export class Capture {
   readonly #tracker: Tracker;
   readonly #masker: Masker;
   readonly #decoder: Decoder;
+  #nextTick = 0;
 
   /** Throws a `UserError` for a bad keyring, schema or threshold; a bad database is only reported, by `flush`. */
   static async open(settings: CaptureSettings, report: Report = () => undefined): Promise<Capture> {
@@ -62,6 +65,11 @@ export class Capture {
 
   accept(event: WireEvent): void {
     try {
+      // An imported capture has no clock but that of its events.
+      if (event.time >= this.#nextTick) {
+        this.#nextTick = event.time + TICK_MS;
+        this.#tracker.tick(event.time);
+      }
       if (event.kind === 'notice')
         this.#tracker.notice({ ...event, detail: this.#masker.forCall().text(event.detail) });
       else this.#decoder.accept(event);

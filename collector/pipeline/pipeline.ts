@@ -28,6 +28,9 @@ export class Pipeline {
   readonly sink: WireSink;
   /** All that passed without being recorded. */
   dropped = 0;
+  /** Why records are not being stored at present. */
+  storeError: string | undefined;
+  onStoreChange: (() => void) | undefined;
   onCounts: ((counts: Counts) => void) | undefined;
   readonly #settings: WorkerSettings;
   readonly #printer: Printer;
@@ -132,11 +135,20 @@ export class Pipeline {
     });
   }
 
-  #settle({ jobs, output, lines, counts }: FromWorker & { type: 'done' }): void {
+  #settle({ jobs, output, lines, counts, storeError }: FromWorker & { type: 'done' }): void {
     this.#release(jobs);
     this.#closing?.stuck.refresh();
+    if (storeError !== this.storeError) this.#noteStore(storeError);
     if (lines > 0) this.#printer.write(output, lines);
     if (counts) this.onCounts?.(counts);
+  }
+
+  #noteStore(error: string | undefined): void {
+    const { report } = this.#printer;
+    if (error === undefined) report('info', 'store-recovered', 'The database is being written again.');
+    else report('error', 'store-failed', `${error} Traffic still flows and is printed, but is not being stored.`);
+    this.storeError = error;
+    this.onStoreChange?.();
   }
 
   /** Returns how many records the oldest `jobs` held. */

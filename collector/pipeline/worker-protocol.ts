@@ -8,8 +8,8 @@ export interface WorkerSettings {
   capture: CaptureSettings;
   lines: LineSettings;
   metrics: boolean;
-  /** Present when spans are exported. Without a URL, the OTEL_* variables name the endpoint. */
-  otlp?: { url?: string; payloads: boolean };
+  /** Present when spans are exported. */
+  otlp?: { url: string; payloads: boolean };
 }
 
 export interface Job {
@@ -25,5 +25,5 @@ export type FromWorker =
   | { type: 'refused'; message: string; exitCode: number }
   | { type: 'report'; level: Severity; event: string; message: string }
   /** The oldest `jobs` are stored, and `output` is their printed lines. */
-  | { type: 'done'; jobs: number; output: Uint8Array; lines: number; counts?: Counts }
+  | { type: 'done'; jobs: number; output: Uint8Array; lines: number; counts?: Counts; storeError?: string }
   | { type: 'closed' };

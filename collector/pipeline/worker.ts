@@ -3,6 +3,7 @@ import { UserError } from '../model/errors.ts';
 import type { Report } from '../model/notes.ts';
 import { LineFormatter } from '../outputs/lines/formatter.ts';
 import { Tally } from '../outputs/metrics/tally.ts';
+import type { OtlpSink } from '../outputs/otlp/sink.ts';
 import { Capture } from './capture.ts';
 import { unpackEvents } from './event-batch.ts';
 import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
@@ -21,16 +22,21 @@ function send(message: FromWorker, transfer: ArrayBuffer[] = []): void {
 
 const report: Report = (level, event, message) => send({ type: 'report', level, event, message });
 
+async function openOtlp(): Promise<OtlpSink | undefined> {
+  if (!settings.otlp) return undefined;
+  const { createOtlpSink } = await import('../outputs/otlp/sink.ts');
+  const { source } = settings.capture;
+  return createOtlpSink({ ...settings.otlp, source, report: (level, message) => report(level, 'otlp', message) });
+}
+
 async function serve(): Promise<void> {
   const formatter = new LineFormatter(settings.lines);
   const capture = await Capture.open(settings.capture, report);
   const tally = settings.metrics ? new Tally() : undefined;
-  const otlp = settings.otlp && (await import('../outputs/otlp/sink.ts')).createOtlpSink({ ...settings.otlp, report });
-  let storeError: string | undefined;
+  const otlp = await openOtlp();
 
   function commit(jobs: number): void {
     const { entries, lines, error } = capture.flush();
-    if (entries.length > 0 || error) noteStore(error?.message);
     const printed: string[] = [];
     entries.forEach(({ record }, index) => {
       const line = formatter.format(record, lines[index]);
@@ -39,14 +45,9 @@ async function serve(): Promise<void> {
     otlp?.write(entries);
     tally?.add(entries);
     const output = utf8.encode(printed.length > 0 ? `${printed.join('\n')}\n` : '');
-    send({ type: 'done', jobs, output, lines: printed.length, counts: tally?.drain() }, [output.buffer]);
-  }
-
-  function noteStore(error: string | undefined): void {
-    if (error === storeError) return;
-    storeError = error;
-    if (error === undefined) report('info', 'store-recovered', 'The database is being written again.');
-    else report('error', 'store-failed', `${error} Traffic still flows and is printed, but is not being stored.`);
+    send({ type: 'done', jobs, output, lines: printed.length, counts: tally?.drain(), storeError: error?.message }, [
+      output.buffer,
+    ]);
   }
 
   async function close(): Promise<void> {
@@ -71,7 +72,6 @@ async function serve(): Promise<void> {
     commit(taken.jobs);
     if (taken.last) void close();
   });
-  noteStore(capture.flush().error?.message);
   send({ type: 'ready' });
 }
 

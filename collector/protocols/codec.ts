@@ -21,7 +21,7 @@ export interface Call {
   streamed: boolean;
   /** Stream items seen so far. */
   items: number;
-  /** The `request` record. Once a stream has begun, it no longer has its payload and text. */
+  /** The `request` record. It loses its payload and text once a stream has begun, or at once when they are large. */
   opening?: TrafficRecord;
 }
 

@@ -17,6 +17,8 @@ import type { CallMasker } from './masking/masker.ts';
 import { otherDialogue } from './other.ts';
 import { transportError } from './transport-error.ts';
 
+const LARGE_REQUEST_BYTES = 64 * 1024;
+
 export interface DecoderContext {
   codecs: readonly Codec[];
   limits: Limits;
@@ -134,6 +136,7 @@ export class ExchangeDecoder {
     if (this.#requestChange) record.changed = this.#requestChange;
     this.#call.opening = record;
     this.#decode(message, content, 'request', 'client');
+    if (content.bytes.length > LARGE_REQUEST_BYTES) this.#forgetRequestBody();
   }
 
   #serverSentEvent(event: ItemEvent): void {
@@ -166,11 +169,16 @@ export class ExchangeDecoder {
   #item({ time, side, body }: ItemEvent, content: Content, misframed?: string): void {
     const call = this.#call;
     const message = this.#reply('event', time, side, content, body);
-    // A stream can last for hours, and must not keep its request's body alive.
-    if (call.items++ === 0 && call.opening) call.opening = { ...call.opening, payload: undefined, text: undefined };
+    if (call.items++ === 0) this.#forgetRequestBody();
     message.record.side = side;
     message.misframed = misframed;
     this.#decode(message, content, 'item', side);
+  }
+
+  /** A call can stay open for hours, outside the capture budget. */
+  #forgetRequestBody(): void {
+    const call = this.#call;
+    call.opening &&= { ...call.opening, payload: undefined, text: undefined };
   }
 
   /** Any message after the request. */

@@ -4,7 +4,7 @@ import type { EndEvent } from '../wire/events.ts';
 import { headerValue } from '../wire/head.ts';
 import type { Call } from './codec.ts';
 
-const GRPC_STATUS_NAMES = (
+export const GRPC_STATUS_NAMES = (
   'OK CANCELLED UNKNOWN INVALID_ARGUMENT DEADLINE_EXCEEDED NOT_FOUND ALREADY_EXISTS PERMISSION_DENIED ' +
   'RESOURCE_EXHAUSTED FAILED_PRECONDITION ABORTED OUT_OF_RANGE UNIMPLEMENTED INTERNAL UNAVAILABLE DATA_LOSS ' +
   'UNAUTHENTICATED'

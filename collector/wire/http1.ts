@@ -174,9 +174,8 @@ export class Http1Reader implements VersionReader {
     const held = this.#heldAnswer;
     const replacement = held && this.#forwarding?.answers?.replace(held.head, Buffer.concat(held.pieces));
     if (held && replacement) {
-      held.head = { ...held.head, text: replacement.head, contentEncoding: undefined, changed: replacement.changed };
-      held.pieces = [replacement.body];
-      this.#replacement = Buffer.concat([Buffer.from(replacement.head, 'latin1'), replacement.body]);
+      held.head.changed = replacement.changed;
+      this.#replacement = replacement.message;
     }
     this.#releaseAnswer();
     this.#unanswered.shift()?.recorder.responseEnded(trailers);

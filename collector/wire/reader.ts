@@ -4,9 +4,8 @@ import type { ReaderContext } from './exchange.ts';
 import type { Http1Head } from './http1-framer.ts';
 
 export interface Replacement {
-  /** With the blank line that ends it. */
-  head: string;
-  body: Buffer;
+  /** Head and body. The record keeps the answer as the agent sent it. */
+  message: Buffer;
   changed: string;
 }
 

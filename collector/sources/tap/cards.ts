@@ -59,9 +59,9 @@ export class CardRewriter {
     const lineEnd = response.text.indexOf('\n') + 1;
     const headers = parseHeaders(response.text, lineEnd).filter(([name]) => !STALE_HEADER.test(name));
     headers.push(['Content-Length', String(bytes.length)], ['Cache-Control', 'no-store']);
+    const head = Buffer.from(`${response.text.slice(0, lineEnd)}${formatHeaders(headers)}\r\n`, 'latin1');
     return {
-      head: `${response.text.slice(0, lineEnd)}${formatHeaders(headers)}\r\n`,
-      body: bytes,
+      message: Buffer.concat([head, bytes]),
       changed: `the card's URLs were changed from ${[...changes].join(', ')} (--no-rewrite-cards)`,
     };
   }
