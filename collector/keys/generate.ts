@@ -10,7 +10,7 @@ export interface GeneratedKeys {
 }
 
 /** Makes an agent's two key pairs beside a keyring, and adds the agent to it. Nothing that exists is replaced. */
-export function generateAgent(file: string, agentId: string, capabilities: readonly string[]): GeneratedKeys {
+export function generateAgent(file: string, agentId: string, capabilities?: readonly string[]): GeneratedKeys {
   const text = existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : '';
   if (text.trim() !== '' && loadKeyring(file).agent(agentId)) {
     throw new UserError(`The keyring ${file} already has ${agentId}. Choose another id, or remove that entry first.`);

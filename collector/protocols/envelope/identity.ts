@@ -140,7 +140,11 @@ function checkAs(signer: string | undefined, value: string, keyring: Keyring): I
     issuedAt: formatTime(header.issuedAt),
     expiresAt: formatTime(header.expiresAt),
     form: header.form,
-    signature: checkSignature(header.signature, signedBytes(header), keyring.agent(signer ?? header.agentId)?.signingKey),
+    signature: checkSignature(
+      header.signature,
+      signedBytes(header),
+      keyring.agent(signer ?? header.agentId)?.signingKey,
+    ),
   };
   // The value is a slice of the whole request head, which a copy lets go.
   cache.set(detach(cacheKey), identity);
