@@ -28,7 +28,7 @@ export async function* importPackets(
     if (shedExchanges + shedItems > 0) {
       options.warn(
         `${shedExchanges} calls and ${shedItems} stream events were dropped, as too much was under way at once. ` +
-          'Import again with a larger --max-buffer.',
+          'Import again with a larger --budget.',
       );
     }
     yield { events, time: reader.time };
