@@ -24,11 +24,3 @@ export interface RunningCall {
   /** Only on a two-way stream. `finish` ends our side. */
   stream?: { connected: Promise<unknown>; write(message: Uint8Array): void; finish(): void };
 }
-
-/** PEM text for `https` targets. */
-export interface TlsSettings {
-  ca?: string;
-  cert?: string;
-  key?: string;
-  rejectUnauthorized?: boolean;
-}

@@ -12,13 +12,13 @@ import type { Schema } from '../protocols/envelope/schema.ts';
 import { decryptStored } from '../protocols/envelope/stored.ts';
 import { Masker } from '../protocols/masking/masker.ts';
 import { planA2a } from './a2a-plan.ts';
-import type { TlsSettings } from './call.ts';
 import { planEnvelope } from './envelope-plan.ts';
 import type { Step } from './json-path.ts';
 import { isSettled, type Original } from './original.ts';
 import type { Plan, ReplayOptions } from './plan.ts';
 import { Recorder } from './recorder.ts';
 import { Session } from './session.ts';
+import { readTls } from './tls.ts';
 import { judge, type Verdict } from './verdict.ts';
 
 export const DEFAULT_TIMEOUT_MS = 5 * 60_000;
@@ -39,7 +39,6 @@ export interface RunningReplay {
 export interface ReplayerOptions {
   settings: CaptureSettings;
   reader: StoreReader;
-  tls: TlsSettings;
   onStored: (flushed: Flushed) => void;
 }
 
@@ -51,7 +50,7 @@ export function isReplayable({ protocol }: IntentSummary): boolean {
 export class Replayer {
   readonly masker: Masker;
   readonly #reader: StoreReader;
-  readonly #tls: TlsSettings;
+  readonly #tlsFiles: CaptureSettings['upstreamTls'];
   readonly #budgetBytes: number;
   readonly #keys: WatchedKeyring;
   readonly #schema: Schema;
@@ -63,9 +62,9 @@ export class Replayer {
     return new Replayer(options, await Capture.open({ ...options.settings, retention: { maxBytes: Infinity } }));
   }
 
-  private constructor({ settings, reader, tls, onStored }: ReplayerOptions, capture: Capture) {
+  private constructor({ settings, reader, onStored }: ReplayerOptions, capture: Capture) {
     this.#reader = reader;
-    this.#tls = tls;
+    this.#tlsFiles = settings.upstreamTls;
     this.#budgetBytes = settings.limits.budgetBytes;
     this.#keys = watchKeyring(settings.keys, () => undefined);
     this.#schema = loadSchema(settings.proto);
@@ -119,7 +118,7 @@ export class Replayer {
     planned: PlannedReplay,
     { ignored, timeoutMs }: { ignored: readonly Step[][]; timeoutMs: number },
   ): RunningReplay {
-    const session = new Session(this.#recorder, this.#tls, planned.original.summary.intentId);
+    const session = new Session(this.#recorder, readTls(this.#tlsFiles), planned.original.summary.intentId);
     let stop!: (reason: string) => void;
     const stopped = new Promise<string>((resolve) => (stop = resolve));
     void session

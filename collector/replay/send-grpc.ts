@@ -1,8 +1,9 @@
 import { Client, credentials, Metadata, status, type StatusObject } from '@grpc/grpc-js';
 import type { Header } from '../model/record.ts';
 import { headerValue } from '../wire/head.ts';
-import type { OutgoingCall, RunningCall, TlsSettings } from './call.ts';
+import type { OutgoingCall, RunningCall } from './call.ts';
 import type { Tape } from './recorder.ts';
+import type { TlsSettings } from './tls.ts';
 
 const GRPC_TYPE: Header = ['content-type', 'application/grpc'];
 const asIs = (bytes: Buffer): Buffer => bytes;

@@ -5,8 +5,9 @@ import type { Readable } from 'node:stream';
 import { codeOf } from '../model/errors.ts';
 import type { Header } from '../model/record.ts';
 import { headerValue } from '../wire/head.ts';
-import type { OutgoingCall, TlsSettings } from './call.ts';
+import type { OutgoingCall } from './call.ts';
 import type { Tape } from './recorder.ts';
+import type { TlsSettings } from './tls.ts';
 
 const NEVER_CONNECTED =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|ETIMEDOUT)$|CERT|TLS|SSL|SIGNATURE/;

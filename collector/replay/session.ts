@@ -4,10 +4,11 @@ import { messageOf, UserError } from '../model/errors.ts';
 import type { IntentSummary } from '../model/intent.ts';
 import type { TrafficRecord } from '../model/record.ts';
 import type { State } from '../model/states.ts';
-import type { OutgoingCall, RunningCall, TlsSettings } from './call.ts';
+import type { OutgoingCall, RunningCall } from './call.ts';
 import type { Recorder } from './recorder.ts';
 import { sendGrpc } from './send-grpc.ts';
 import { sendHttp } from './send-http.ts';
+import type { TlsSettings } from './tls.ts';
 
 const RECORD_BYTES = 500;
 

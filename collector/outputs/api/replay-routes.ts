@@ -6,7 +6,6 @@ import { UserError } from '../../model/errors.ts';
 import { formatSize } from '../../model/units.ts';
 import type { CaptureSettings } from '../../pipeline/settings.ts';
 import { parseTarget } from '../../replay/addressing.ts';
-import type { TlsSettings } from '../../replay/call.ts';
 import { Replayer } from '../../replay/replayer.ts';
 import { StoreReader } from '../store/reader.ts';
 import { READ_ONLY, ReplayDesk } from './replay-desk.ts';
@@ -28,7 +27,6 @@ export interface ReplayRoutesOptions {
   settings: CaptureSettings;
   readOnly: boolean;
   allowReplayTo: string[];
-  tls?: TlsSettings;
   onLines: (lines: string[]) => void;
 }
 
@@ -70,7 +68,6 @@ async function openDesk({
   settings,
   readOnly,
   allowReplayTo,
-  tls = {},
   onLines,
 }: ReplayRoutesOptions): Promise<ReplayDesk> {
   // Only the operator's command line decides this. A capture or an import may name any address.
@@ -78,7 +75,7 @@ async function openDesk({
   const targets = [...new Set(named.map((target) => parseTarget(target).origin))];
   const reader = new StoreReader(settings.db);
   try {
-    const replayer = await Replayer.open({ settings, reader, tls, onStored: ({ lines }) => onLines(lines) });
+    const replayer = await Replayer.open({ settings, reader, onStored: ({ lines }) => onLines(lines) });
     return new ReplayDesk(reader, replayer, readOnly ? undefined : targets);
   } catch (error) {
     reader.close();

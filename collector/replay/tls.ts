@@ -1,0 +1,23 @@
+import { readFileSync } from 'node:fs';
+import { messageOf, UserError } from '../model/errors.ts';
+import type { CaptureSettings } from '../pipeline/settings.ts';
+
+/** PEM text for `https` targets. */
+export interface TlsSettings {
+  ca?: string;
+  cert?: string;
+  key?: string;
+  rejectUnauthorized?: boolean;
+}
+
+/** Read for each replay, since certificates are renewed while a tap runs. */
+export function readTls(files: CaptureSettings['upstreamTls'] = {}): TlsSettings {
+  const read = (part: 'ca' | 'cert' | 'key'): string | undefined => {
+    try {
+      return files[part] && readFileSync(files[part], 'utf8');
+    } catch (error) {
+      throw new UserError(`Cannot read --upstream-${part}: ${messageOf(error)}`);
+    }
+  };
+  return { ca: read('ca'), cert: read('cert'), key: read('key'), rejectUnauthorized: !files.insecure };
+}
