@@ -2,12 +2,14 @@ import { statSync } from 'node:fs';
 import { StoreReader } from '../store/reader.ts';
 import type { SiteSettings } from './dashboard.ts';
 
+type Source = Pick<SiteSettings, 'settings' | 'decryptStored'>;
+
 /** The database as it is now. It may not exist yet, or be replaced, while the dashboard runs. */
 export class CaptureFile {
-  readonly #site: SiteSettings;
+  readonly #site: Source;
   #open: { reader: StoreReader; inode: number | undefined } | undefined;
 
-  constructor(site: SiteSettings) {
+  constructor(site: Source) {
     this.#site = site;
   }
 

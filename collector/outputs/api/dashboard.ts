@@ -1,10 +1,14 @@
+import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { codeOf, messageOf, UserError } from '../../model/errors.ts';
+import { authority, isWildcard, listenError } from '../../model/address.ts';
+import { messageOf } from '../../model/errors.ts';
 import type { Severity } from '../../model/record.ts';
 import type { CaptureSettings } from '../../pipeline/settings.ts';
+import type { TlsSettings } from '../../replay/call.ts';
 import { announce, chooseToken, linkTo } from './access-file.ts';
 
 const RESTART_DELAY_MS = 1000;
+const CLOSE_WAIT_MS = 1000;
 /** Room for a record of the largest body, and a small nursery, since that is resident all the time. */
 export const THREAD_LIMITS = { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 256 };
 
@@ -19,6 +23,8 @@ export interface SiteSettings {
   allowReplayTo: string[];
   /** Names that the dashboard is reached by, besides loopback and the one it listens on. */
   allowHosts?: string[];
+/** For replays to https:// upstreams. */
+tls?: TlsSettings;
 }
 
 export interface SiteOutput {
@@ -39,17 +45,12 @@ export interface Dashboard {
   close(): Promise<void>;
 }
 
+export type ThreadOrder = { type: 'close' } | { type: 'write-problem'; message: string | undefined };
+
 export type ThreadMessage =
   | { type: 'listening'; port: number }
   | { type: 'lines'; lines: string[] }
   | { type: 'report'; level: Severity; message: string };
-
-const LISTEN_FAULTS: Record<string, string> = {
-  EADDRINUSE: 'the port is in use',
-  EACCES: 'this user may not open that port',
-  EADDRNOTAVAIL: 'this machine has no such address',
-  ENOTFOUND: 'the host name does not resolve',
-};
 
 /** Serves the dashboard from a thread of its own, which is started again if it dies. */
 export async function startDashboard({ onLines, report, ...options }: DashboardOptions): Promise<Dashboard> {
@@ -83,15 +84,11 @@ export async function startDashboard({ onLines, report, ...options }: DashboardO
   try {
     site.port = await launch();
   } catch (error) {
-    const fault = LISTEN_FAULTS[codeOf(error) ?? ''];
-    if (fault === undefined) throw error;
-    throw new UserError(
-      `The dashboard cannot listen on ${authority(site.host, site.port)}: ${fault}. Choose another with --ui [HOST:]PORT.`,
-    );
+    throw listenError(error, 'The dashboard', site, 'Choose another with --ui [HOST:]PORT.');
   }
   serving = true;
 
-  const address = `http://${authority(reachable(site.host), site.port)}`;
+  const address = `http://${authority({ host: isWildcard(site.host) ? '127.0.0.1' : site.host, port: site.port })}`;
   try {
     announce(db, address, site.token);
   } catch (error) {
@@ -105,20 +102,16 @@ export async function startDashboard({ onLines, report, ...options }: DashboardO
     address,
     urlWithToken: linkTo(address, site.token),
     showWriteProblem(message) {
-      if (message !== site.writeProblem) worker.postMessage((site.writeProblem = message));
+      if (message === site.writeProblem) return;
+site.writeProblem = message;
+worker.postMessage({ type: 'write-problem', message } satisfies ThreadOrder);
     },
     async close() {
       serving = false;
       clearTimeout(restart);
-      await worker.terminate();
+      // A running replay gets a moment to store how far it came.
+worker.postMessage({ type: 'close' } satisfies ThreadOrder);
+await once(worker, 'exit', { signal: AbortSignal.timeout(CLOSE_WAIT_MS) }).catch(() => void worker.terminate());
     },
   };
-}
-
-function reachable(host: string): string {
-  return host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
-}
-
-function authority(host: string, port: number): string {
-  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
 }

@@ -2,6 +2,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIP } from 'node:net';
+import { isWildcard } from '../../model/address.ts';
 import type { Site } from './dashboard.ts';
 import { TOKEN_PROTOCOL_PREFIX } from './types.ts';
 
@@ -10,7 +11,7 @@ export interface Refusal {
   error: string;
 }
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;
+
 
 /** Refuses a page of another site, and a name that was pointed at this address by someone else (DNS rebinding). */
 export function checkPlace({ host, origin }: IncomingHttpHeaders, site: Site): Refusal | undefined {
@@ -38,11 +39,12 @@ function isOwnHost(host: string, site: Site): boolean {
   const [, bracketed, plain] = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?$/.exec(host.toLowerCase()) ?? [];
   const name = bracketed ?? plain;
   if (name === undefined) return false;
-  if (LOOPBACK.test(name) || [site.host, ...(site.allowHosts ?? [])].some((own) => own.toLowerCase() === name)) {
+  // Not every resolver keeps the names under localhost on loopback, so they are not taken for it.
+if (/^(localhost|127(\.\d+){3}|::1)$/.test(name) || [site.host, ...(site.allowHosts ?? [])].some((own) => own.toLowerCase() === name)) {
     return true;
   }
   // An address cannot be rebound, and a wildcard listener has many.
-  return (site.host === '0.0.0.0' || site.host === '::') && isIP(name) !== 0;
+  return isWildcard(site.host) && isIP(name) !== 0;
 }
 
 /** A browser cannot set a header on a WebSocket, so there the token rides in a subprotocol. It is in hex. */

@@ -1,5 +1,6 @@
 import { FIELDS } from '../../filter/index.ts';
 import type { IntentSummary } from '../../model/intent.ts';
+import { chainOf } from '../store/chain-lookup.ts';
 import type { StoreReader } from '../store/reader.ts';
 import { agentMapOf } from './agents.ts';
 import { activityOf } from './figures.ts';
@@ -28,7 +29,8 @@ interface Query {
 export const QUERIES = {
   '/intents': { thread: 'search', answer: listIntents },
   '/intents/:key': { thread: 'search', answer: intentOf },
-  '/exchanges': { thread: 'search', answer: listExchanges },
+  '/intents/:key/chain': { thread: 'search', answer: (reader, parameters) => chainOf(reader, intentOf(reader, parameters).intentKey) },
+'/exchanges': { thread: 'search', answer: listExchanges },
   '/records/:id': {
     thread: 'search',
     answer: (reader, parameters) => found(reader.record(wholeNumber(parameters, 'id') ?? 0), 'record').record,

@@ -2,7 +2,7 @@
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { parentPort, workerData } from 'node:worker_threads';
-import type { Site, SiteOutput, ThreadMessage } from './dashboard.ts';
+import type { Site, SiteOutput, ThreadMessage, ThreadOrder } from './dashboard.ts';
 import type { Handlers } from './server.ts';
 
 const site = workerData as Site;
@@ -16,13 +16,23 @@ const output: SiteOutput = {
   report: (level, message) => post({ type: 'report', level, message }),
 };
 
-parentPort?.on('message', (writeProblem: string | undefined) => (site.writeProblem = writeProblem));
+
 
 let handlers: Promise<Handlers> | undefined;
 
 function load(): Promise<Handlers> {
   return (handlers ??= import('./server.ts').then(({ createHandlers }) => createHandlers(site, output)));
 }
+
+async function close(): Promise<void> {
+  await (await handlers)?.close();
+  process.exit();
+}
+
+parentPort?.on('message', (order: ThreadOrder) => {
+  if (order.type === 'close') void close();
+  else site.writeProblem = order.message;
+});
 
 const server = createServer((request, response) => void load().then(({ answer }) => answer(request, response)));
 server.on('upgrade', (request, socket, head) => {

@@ -11,12 +11,14 @@ import { servePages } from './pages.ts';
 import { type Failure, failureOf, NotFound } from './parameters.ts';
 import { QUERIES, type QueryPath, rawOf } from './queries.ts';
 import { QueryLane } from './query-lane.ts';
+import type { createReplayRoutes } from './replay-routes.ts';
 import { watchStatus } from './status.ts';
 import { LIVE_PROTOCOL, type Status } from './types.ts';
 
 export interface Handlers {
   answer: (request: IncomingMessage, response: ServerResponse) => Promise<void>;
   upgrade: (request: IncomingMessage, socket: Duplex, head: Buffer) => void;
+close: () => Promise<void>;
 }
 
 const SAFETY_HEADERS = {
@@ -43,7 +45,7 @@ export function createHandlers(site: Site, output: SiteOutput): Handlers {
   const app = new Hono<{ Bindings: HttpBindings }>();
 
   app.use(async (context, next) => {
-    for (const [name, value] of Object.entries(SAFETY_HEADERS)) context.header(name, value);
+    for (const [name, value] of Object.entries(SAFETY_HEADERS)) context.env.outgoing.setHeader(name, value);
     const refusal = checkPlace(context.env.incoming.headers, site);
     return refusal ? refuse(context, refusal) : next();
   });
@@ -66,6 +68,12 @@ export function createHandlers(site: Site, output: SiteOutput): Handlers {
       'Content-Type': 'application/octet-stream',
     }),
   );
+  // Replay brings in the whole pipeline and gRPC, which most visits never need.
+  let replays: Promise<ReturnType<typeof createReplayRoutes>> | undefined;
+  app.mount('/api/replays', async (request) => {
+    replays ??= import('./replay-routes.ts').then((routes) => routes.createReplayRoutes({ ...site, onLines: output.onLines }));
+    return (await replays).routes.fetch(request);
+  });
   app.all('/api/*', () => {
     throw new NotFound('The API has no such route.');
   });
@@ -108,5 +116,5 @@ export function createHandlers(site: Site, output: SiteOutput): Handlers {
     }
   }
 
-  return { answer: getRequestListener(app.fetch), upgrade };
+  return { answer: getRequestListener(app.fetch), upgrade, close: async () => (await replays)?.close() };
 }
