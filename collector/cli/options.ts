@@ -58,7 +58,23 @@ export function keysOption(): Option {
   return option('--keys <file>', 'the keyring, to decrypt and verify envelopes');
 }
 
-export interface CaptureOptions extends DbOptions {
+export interface UpstreamTlsOptions {
+  upstreamCa?: string;
+  upstreamCert?: string;
+  upstreamKey?: string;
+  insecure?: boolean;
+}
+
+export function upstreamTlsOptions(): Option[] {
+  return [
+    option('--upstream-ca <file>', 'verify https:// upstreams against this CA'),
+    option('--upstream-cert <file>', 'the client certificate for https:// upstreams'),
+    option('--upstream-key <file>', 'its key'),
+    option('--insecure', "do not verify upstreams' certificates"),
+  ];
+}
+
+export interface CaptureOptions extends DbOptions, UpstreamTlsOptions {
   keys?: string;
   proto?: string;
   redact?: string[];
@@ -117,6 +133,12 @@ export function captureSettings(options: CaptureOptions, routes: CaptureSettings
     redact: options.redact ?? [],
     thresholds: Object.fromEntries(thresholds),
     cardKeys: options.cardKeys,
+    upstreamTls: {
+      cert: options.upstreamCert,
+      key: options.upstreamKey,
+      ca: options.upstreamCa,
+      insecure: options.insecure,
+    },
     routes,
   };
 }

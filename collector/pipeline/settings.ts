@@ -15,6 +15,8 @@ export interface CaptureSettings {
   thresholds: Record<string, string>;
   /** A file of public keys that Agent Card signatures are checked against. */
   cardKeys?: string;
+  /** File names, for replays to https upstreams. */
+  upstreamTls?: { cert?: string; key?: string; ca?: string; insecure?: boolean };
   /** The tap's routes, so that rules can tell which addresses lead around it. */
   routes: { listener: string; upstream: string }[];
 }

@@ -23,6 +23,7 @@ declare module 'hpack.js' {
   const hpack: {
     decoder: { create(): Decoder };
     encoder: { create(): Encoder };
+    compressor: { create(options: { table: { maxSize: number } }): import('node:stream').Duplex };
     table: { create(options: { maxSize: number }): Table };
   };
   export default hpack;

@@ -7,7 +7,7 @@ import { Certificates } from '../../sources/tap/certificates.ts';
 import { parseRoute, type Route } from '../../sources/tap/route.ts';
 import { Tap, type TapSettings } from '../../sources/tap/tap.ts';
 import { addCollectorOptions, startCollector, type CollectorOptions } from '../collector.ts';
-import { addOptions, list, option } from '../options.ts';
+import { addOptions, list, option, upstreamTlsOptions } from '../options.ts';
 import { graceDeadline, Service } from '../service.ts';
 
 const DEFAULT_GRACE_MS = 20_000;
@@ -21,10 +21,6 @@ export interface TapOptions extends CollectorOptions {
   tlsCert?: string;
   tlsKey?: string;
   clientCa?: string;
-  upstreamCa?: string;
-  upstreamCert?: string;
-  upstreamKey?: string;
-  insecure?: boolean;
 }
 
 export function define(command: Command): void {
@@ -46,10 +42,7 @@ export function define(command: Command): void {
     option('--tls-cert <file>', 'serve inbound routes over TLS with this certificate'),
     option('--tls-key <file>', 'its key'),
     option('--client-ca <file>', 'demand a client certificate from this CA'),
-    option('--upstream-ca <file>', 'verify https:// upstreams against this CA'),
-    option('--upstream-cert <file>', 'the client certificate for https:// upstreams'),
-    option('--upstream-key <file>', 'its key'),
-    option('--insecure', "do not verify upstreams' certificates"),
+    ...upstreamTlsOptions(),
   ]);
   addCollectorOptions(command)
     .addHelpText(
