@@ -1,18 +1,16 @@
-import type { Entry } from '../../model/batch.ts';
+import type { Entry, ExchangeHandle } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import { isTerminal, type State } from '../../model/states.ts';
+import { OPERATIONS, UNNAMED_OPERATIONS } from '../../protocols/a2a/operations.ts';
 
 // A list, and not the first so many names seen, so that junk cannot crowd out a real method.
-const KNOWN_METHOD = new RegExp(
-  `^(?:${[
-    'Send(?:Streaming)?Message|(?:Get|Cancel|SubscribeTo)Task|ListTasks|Get(?:Extended)?AgentCard|PushNotification',
-    '(?:Create|Get|Delete)TaskPushNotificationConfig|ListTaskPushNotificationConfigs',
-    'Intent|StreamControl|Register',
-    'initialize|ping|server/discover|tools/(?:call|list)|resources/(?:read|list)|prompts/(?:get|list)',
-    'session/(?:listen|close)',
-  ].join('|')})$`,
-);
+const KNOWN_METHODS = new Set([
+  ...Object.values({ ...OPERATIONS, ...UNNAMED_OPERATIONS }).map(({ name }) => name),
+  ...['Intent', 'StreamControl', 'Register'],
+  ...['initialize', 'ping', 'server/discover', 'session/listen', 'session/close'],
+  ...['tools/call', 'tools/list', 'resources/read', 'resources/list', 'prompts/get', 'prompts/list'],
+]);
 
 /** What a batch adds to the metrics, as plain data that can cross to another thread. Keys are label values, joined by spaces. */
 export interface Counts {
@@ -36,13 +34,16 @@ function increment(counts: Map<string, number>, key: string): void {
 /** Counts entries where they are made. No label value is taken from traffic as it is. */
 export class Tally {
   readonly #counted = new WeakMap<IntentSummary, State>();
+  /** A stream's error comes in an event, before its end. */
+  readonly #failed = new WeakSet<ExchangeHandle>();
   #counts = noCounts();
 
   add(entries: readonly Entry[]): void {
-    for (const { record, intent } of entries) {
+    for (const { record, intent, exchange } of entries) {
       if (record.type === 'log') continue;
       this.#counts.records += 1;
-      if (endsCall(record)) this.#addCall(record);
+      if (record.error && exchange) this.#failed.add(exchange);
+      if (record.type === 'response') this.#addCall(record, exchange !== undefined && this.#failed.has(exchange));
       if (intent && record.state !== undefined) this.#addState(intent, record.state);
       for (const { code, severity } of record.findings) increment(this.#counts.findings, `${code} ${severity}`);
     }
@@ -56,8 +57,8 @@ export class Tally {
     return counts;
   }
 
-  #addCall({ protocol = 'other', method = '', direction = 'inbound', error, durationMs = 0 }: TrafficRecord): void {
-    const key = `${protocol} ${KNOWN_METHOD.test(method) ? method : 'other'} ${direction} ${error ? 'error' : 'ok'}`;
+  #addCall({ protocol = 'other', method = '', direction = 'inbound', durationMs = 0 }: TrafficRecord, failed: boolean): void {
+    const key = `${protocol} ${KNOWN_METHODS.has(method) ? method : 'other'} ${direction} ${failed ? 'error' : 'ok'}`;
     const durations = this.#counts.calls.get(key);
     if (durations) durations.push(durationMs);
     else this.#counts.calls.set(key, [durationMs]);
@@ -70,8 +71,4 @@ export class Tally {
     this.#counted.set(intent, state);
     increment(this.#counts.states, `${intent.protocol ?? 'other'} ${state}`);
   }
-}
-
-function endsCall({ type }: TrafficRecord): boolean {
-  return type === 'response';
 }

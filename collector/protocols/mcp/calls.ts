@@ -10,6 +10,8 @@ export interface RpcCall {
   method: string;
   startedAt: number;
   intentId?: string;
+  /** Progress or a question has referred to it. */
+  underWay?: boolean;
   answered?: boolean;
 }
 

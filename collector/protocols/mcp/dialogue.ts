@@ -77,16 +77,17 @@ export class McpDialogue implements Dialogue {
       const [abandoned] = eventStreams.get(this.#scope)?.waiting ?? [];
       eventStreams.delete(this.#scope);
       if (abandoned) this.#unanswered(record, abandoned);
-    } else if (this.#own && !this.#own.answered && !acknowledged) {
-      eventStreams.get(this.#scope)?.waiting.delete(this.#own);
-      this.#unanswered(record, this.#own);
+    } else if (this.#own && !this.#own.answered) {
+      if (!acknowledged) this.#unanswered(record, this.#own);
+      else if (WORK.has(this.method) && !this.#own.underWay) record.state = 'working';
     }
     if (body === undefined && !acknowledged && !content.empty) content.json();
   }
 
   /** The client can still fetch the answer by resuming, or may have left by choice, so only a refusal is a failure. */
   #unanswered(record: TrafficRecord, call: RpcCall): void {
-    if (call.intentId === undefined || record.ended === 'capture-ended') return;
+    this.#memory.eventStreams.get(this.#scope)?.waiting.delete(call);
+    if (!WORK.has(call.method) || record.ended === 'capture-ended') return;
     record.intentId = call.intentId;
     const refused = record.error !== undefined && !this.#call.streamed && record.ended !== 'client-closed';
     record.state = refused ? 'failed' : 'unknown';
@@ -109,7 +110,9 @@ export class McpDialogue implements Dialogue {
       memory.recall(this.#scope, 'progress', params.progressToken) ??
       memory.recall(this.#scope, side, params.requestId) ??
       memory.recall(this.#call.connection.upstream, 'task', params.taskId) ??
-      this.#own;
+      this.#own ??
+      (isRpcId(rpc.id) && method !== 'ping' && this.#listening ? this.#onlyWaiting() : undefined);
+    if (related) related.underWay = true;
     const call: RpcCall = { method, startedAt: time, intentId: related?.intentId };
     record.method = method;
     record.payload = rpc.params;
@@ -138,6 +141,12 @@ export class McpDialogue implements Dialogue {
     memory.remember(this.#scope, side, rpc.id, call);
     memory.remember(this.#scope, 'progress', meta.progressToken, call);
     if (side === 'client') this.#own = call;
+  }
+
+  /** The older transport does not say which call a server's question is for. */
+  #onlyWaiting(): RpcCall | undefined {
+    const [only, another] = this.#memory.eventStreams.get(this.#scope)?.waiting ?? [];
+    return another ? undefined : only;
   }
 
   /** Within a session the id comes from the traffic alone, so the caller's and the callee's sidecar agree on it. */
