@@ -82,7 +82,7 @@ export async function replay(intentId: string | undefined, options: CommandOptio
     const interrupted = new AbortController();
     const interrupt = (): void => {
       interrupted.abort();
-      for (const one of running) one.stop('The replay was interrupted.');
+      for (const { session } of running) session.stop('The replay was interrupted.');
     };
     process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
 

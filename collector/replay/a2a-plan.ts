@@ -39,11 +39,14 @@ export function planA2a(original: Original, planning: Planning): Plan {
   const shownIds = ids.copy();
   shownIds.set('task', summary.intentId, ids.get('task', summary.intentId) ?? 'NEW-TASK-ID');
   shownIds.set('context', summary.contextId, ids.get('context', summary.contextId) ?? 'NEW-CONTEXT-ID');
+  const ownsTask =
+    planning.mode === 'fresh' ||
+    (turns.length === 1 && isSend(first) && !clientChoosesId(summary) && first.request.record.state === 'submitted');
   const opening = addressed(first.request.record, planning);
   return {
     calls: steps.map((step, index) => step.build(index === 0 ? ids : shownIds)),
     play: (session) =>
-      playA2a(session, { original, steps, ids, note: planning.note }, (kind, taskId) =>
+      playA2a(session, { original, steps, ids, ownsTask, note: planning.note }, (kind, taskId) =>
         taskCall(kind, taskId, opening, first.request.record),
       ),
   };

@@ -1,5 +1,5 @@
 import type { A2aPayload } from '../model/a2a.ts';
-import { UserError } from '../model/errors.ts';
+import { messageOf, UserError } from '../model/errors.ts';
 import type { TrafficRecord } from '../model/record.ts';
 import { isActive, isTerminal } from '../model/states.ts';
 import { OPERATIONS } from '../protocols/a2a/operations.ts';
@@ -13,6 +13,8 @@ const FIRST_POLL_MS = 50;
 const SLOWEST_POLL_MS = 2000;
 /** How long a stream may stay open and silent once its task has settled. Some agents never close it. */
 const LINGER_MS = 1000;
+/** A blocking send names its task only with its answer. */
+const NAMING_PATIENCE_MS = 2000;
 
 /** One captured call, to be made again. */
 export interface Step {
@@ -26,6 +28,7 @@ interface Script {
   original: Original;
   steps: Step[];
   ids: IdMap;
+  ownsTask: boolean;
   note: (text: string) => void;
 }
 
@@ -34,7 +37,7 @@ type TaskCall = (kind: 'get' | 'cancel', taskId: string) => OutgoingCall;
 /** Makes the calls in order, each once the new task has got as far as the old one had. */
 export async function playA2a(
   session: Session,
-  { original, steps, ids, note }: Script,
+  { original, steps, ids, ownsTask, note }: Script,
   taskCall: TaskCall,
 ): Promise<void> {
   const { summary, entries } = original;
@@ -45,10 +48,17 @@ export async function playA2a(
     if (namesTask(record)) taskId = record.intentId;
     ids.set('task', summary.intentId, taskId);
     if (!ids.get('context', summary.contextId)) ids.set('context', summary.contextId, record.contextId);
-    const id = taskId;
-    const cancelable = id !== undefined && !isTerminal(session.state);
-    session.actions = cancelable ? { cancel: () => calls.push(session.send(taskCall('cancel', id), learn)) } : {};
   };
+  const cancel = async (): Promise<void> => {
+    session.actions = {};
+    await Promise.race([session.until(() => taskId !== undefined), session.pause(NAMING_PATIENCE_MS)]);
+    if (taskId !== undefined) calls.push(session.send(taskCall('cancel', taskId), learn));
+    else
+      session.stop('The replay hung up. The agent had not named its task, so it could not be told, and may work on.');
+  };
+  // Captured bytes may name the real caller's task, which is not ours to cancel.
+  if (ownsTask)
+    session.actions = { cancel: () => void cancel().catch((error: unknown) => session.stop(messageOf(error))) };
   const follow = async (): Promise<void> => {
     for (let waitMs = FIRST_POLL_MS; isActive(session.state) && taskId !== undefined; waitMs *= 1.5) {
       await session.pause(Math.min(waitMs, SLOWEST_POLL_MS));

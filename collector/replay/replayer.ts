@@ -32,8 +32,6 @@ export interface PlannedReplay extends Plan {
 export interface RunningReplay {
   session: Session;
   verdict: Promise<Verdict>;
-  /** Hangs up, and gives the verdict this reason. */
-  stop(reason: string): void;
 }
 
 export interface ReplayerOptions {
@@ -119,22 +117,20 @@ export class Replayer {
     { ignored, timeoutMs }: { ignored: readonly Step[][]; timeoutMs: number },
   ): RunningReplay {
     const session = new Session(this.#recorder, readTls(this.#tlsFiles), planned.original.summary.intentId);
-    let stop!: (reason: string) => void;
-    const stopped = new Promise<string>((resolve) => (stop = resolve));
     void session
       .pause(timeoutMs)
-      .then(() => stop(`The replay had not ended after ${formatDuration(timeoutMs)} (--timeout).`));
+      .then(() => session.stop(`The replay had not ended after ${formatDuration(timeoutMs)} (--timeout).`));
     void session
       .until(() => session.heldBytes > this.#budgetBytes)
-      .then(() => stop(`The agent's answers passed ${formatSize(this.#budgetBytes)} (--budget).`));
+      .then(() => session.stop(`The agent's answers passed ${formatSize(this.#budgetBytes)} (--budget).`));
     const played = planned.play(session).then(() => undefined, messageOf);
-    const verdict = Promise.race([played, stopped]).then((fault) => {
+    const verdict = Promise.race([played, session.stopped]).then((fault) => {
       session.close();
       const judged = judge(planned.original, session, ignored, fault);
       this.#recorder.note(judged.record, session.intent);
       return judged;
     });
-    return { session, verdict, stop };
+    return { session, verdict };
   }
 
   close(): void {

@@ -23,6 +23,8 @@ export class Session {
   actions: Partial<Record<Action, () => void>> = {};
   /** Roughly what its entries take up. */
   heldBytes = 0;
+  /** Resolves with the reason when the replay is stopped short. */
+  readonly stopped: Promise<string>;
   readonly #recorder: Recorder;
   readonly #tls: TlsSettings;
   readonly #replayOf: string;
@@ -36,6 +38,7 @@ export class Session {
     this.#tls = tls;
     this.#replayOf = replayOf;
     this.#connectionId = recorder.nextConnectionId();
+    this.stopped = new Promise((resolve) => this.#changes.once('stop', resolve));
   }
 
   get state(): State {
@@ -107,6 +110,10 @@ export class Session {
       }, ms);
       this.#changes.once('close', cancel);
     });
+  }
+
+  stop(reason: string): void {
+    this.#changes.emit('stop', reason);
   }
 
   /** Hangs up whatever is still open. */

@@ -18,7 +18,10 @@ describe.each(SDKS)('replaying to the official SDK %s', (sdk) => {
 
   /** The intent of a task, once the tap has stored this many of its answers. */
   async function stored(taskId, answers = 1) {
-    const [{ intentKey }] = await tap.waitForAll((line) => line.intentId === taskId && line.type === 'response', answers);
+    const [{ intentKey }] = await tap.waitForAll(
+      (line) => line.intentId === taskId && line.type === 'response',
+      answers,
+    );
     agent.received.length = 0;
     return intentKey;
   }
@@ -44,7 +47,9 @@ describe.each(SDKS)('replaying to the official SDK %s', (sdk) => {
       expect(after.flatMap(({ findings }) => findings).filter(({ severity }) => severity !== 'info')).toEqual([]);
 
       const edited = await dashboard.replay({ intentKey, set: ['turn2.payload.message.parts[0].text=Bergen'] });
-      expect(edited.result.diff).toEqual([{ path: 'artifacts[0].parts[0].text', original: 'echo: Oslo', replayed: 'echo: Bergen' }]);
+      expect(edited.result.diff).toEqual([
+        { path: 'artifacts[0].parts[0].text', original: 'echo: Oslo', replayed: 'echo: Bergen' },
+      ]);
     });
 
     test('a streamed two-turn task is the same', async () => {
@@ -56,7 +61,10 @@ describe.each(SDKS)('replaying to the official SDK %s', (sdk) => {
 
     test("a task that was followed by webhook is polled, and the original's webhook hears nothing of it", async () => {
       const webhook = await startWebhook();
-      const { taskId } = await client.send('slow job', { returnImmediately: true, webhook: { url: webhook.url, token: 'hook-secret-1' } });
+      const { taskId } = await client.send('slow job', {
+        returnImmediately: true,
+        webhook: { url: webhook.url, token: 'hook-secret-1' },
+      });
       agent.release();
       await webhook.completed;
       await client.get(taskId);
@@ -94,7 +102,11 @@ describe.each(SDKS)('replaying to the official SDK %s', (sdk) => {
     const { code, lines } = await run(['replay', taskId, '--db', tap.db]);
     expect(code).toBe(1);
     expect(lines[0].diff).toEqual([
-      { path: 'artifacts[0].parts[0].text', original: 'echo: stream one two', replayed: 'the answer is stream one two' },
+      {
+        path: 'artifacts[0].parts[0].text',
+        original: 'echo: stream one two',
+        replayed: 'the answer is stream one two',
+      },
     ]);
   });
 });

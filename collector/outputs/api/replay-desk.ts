@@ -117,7 +117,7 @@ export class ReplayDesk {
 
   async close(): Promise<void> {
     const replays = Array.from(this.#running.values(), ({ replay }) => replay);
-    for (const replay of replays) replay.stop('The debugger was stopped.');
+    for (const { session } of replays) session.stop('The debugger was stopped.');
     await Promise.allSettled(replays.map(({ verdict }) => verdict));
     this.#replayer.close();
     this.#reader.close();

@@ -64,12 +64,7 @@ export function createReplayRoutes(options: ReplayRoutesOptions): { routes: Hono
   return { routes, close: async () => (await opening)?.close() };
 }
 
-async function openDesk({
-  settings,
-  readOnly,
-  allowReplayTo,
-  onLines,
-}: ReplayRoutesOptions): Promise<ReplayDesk> {
+async function openDesk({ settings, readOnly, allowReplayTo, onLines }: ReplayRoutesOptions): Promise<ReplayDesk> {
   // Only the operator's command line decides this. A capture or an import may name any address.
   const named = [...settings.routes.map(({ upstream }) => upstream), ...allowReplayTo];
   const targets = [...new Set(named.map((target) => parseTarget(target).origin))];
