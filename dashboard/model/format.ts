@@ -37,7 +37,7 @@ export function formatCount(count: number, noun?: string): string {
 export function formatRate(count: number, periodMs: number): string {
   const perSecond = (count * 1000) / Math.max(periodMs, 1000);
   const [scale, unit] = perSecond >= 1 || count === 0 ? [1, 's'] : perSecond >= 1 / 60 ? [60, 'min'] : [3600, 'h'];
-  return `${counts.format(Number((perSecond * scale).toPrecision(3)))}/${unit}`;
+  return `${counts.format(Number((perSecond * scale).toFixed(perSecond * scale < 10 ? 1 : 0)))}/${unit}`;
 }
 
 export function formatShare(part: number, whole: number): string {

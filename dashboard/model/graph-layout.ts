@@ -1,4 +1,4 @@
-export const NODE = { width: 188, height: 52, gapX: 132, gapY: 14 };
+export const NODE = { width: 160, height: 50, gapX: 76, gapY: 14 };
 
 export interface Point {
   x: number;
@@ -53,7 +53,7 @@ export function layOut(edges: Edge[]): { places: Map<string, Point>; width: numb
   const place = (name: string, floor: number): void => {
     if (places.has(name)) return;
     const column = columnOf.get(name) ?? 0;
-    const row = Math.max(floor, nextRow[column] ?? 0, nextRow[column + 1] ?? 0);
+    const row = Math.max(floor, nextRow[column] ?? 0, callees.get(name)?.length ? (nextRow[column + 1] ?? 0) : 0);
     nextRow[column] = row + 1;
     places.set(name, { x: column * (NODE.width + NODE.gapX), y: row * (NODE.height + NODE.gapY) });
     for (const callee of callees.get(name) ?? []) place(callee, row);

@@ -1,5 +1,5 @@
 import type { ChainNode } from '../../collector/intents/chains/types.ts';
-import { createSummary, type IntentSummary, summarize } from '../../collector/model/intent.ts';
+import { createSummary, type IntentSummary, preview, summarize } from '../../collector/model/intent.ts';
 import { asString, isObject } from '../../collector/model/json.ts';
 import type { TrafficRecord } from '../../collector/model/record.ts';
 import { isActive, type State } from '../../collector/model/states.ts';
@@ -29,18 +29,20 @@ export interface Step {
 
 const EVENT_NAMES = { statusUpdate: 'status', artifactUpdate: 'artifact', task: 'task', message: 'message' };
 
-export function labelOf({ type, method, status, payload, ended, protocol }: TrafficRecord): string {
+export function labelOf({ type, method, status, payload, ended, protocol, transport }: TrafficRecord): string {
   if (type === 'request' || type === 'control') return oneLine(method ?? type);
-  if (type === 'response') return ended ?? oneLine(`${method ?? ''} ${status ?? 'answer'}`);
+  // The HTTP status of a gRPC call is 200 whatever became of it.
+  if (type === 'response')
+    return ended ?? oneLine(`${method ?? ''} ${transport === 'grpc' ? 'ends' : (status ?? 'answer')}`);
   const named = protocol === 'a2a' && isObject(payload) && Object.entries(EVENT_NAMES).find(([key]) => key in payload);
   return named ? named[1] : type;
 }
 
 function detailOf(record: TrafficRecord): string | undefined {
-  const { type, payload, error, text, message, findings, same } = record;
+  const { type, payload, error, message, findings, same } = record;
   if (type === 'replay' && same !== undefined) return same ? 'same as the original' : 'differs from the original';
   if (type === 'finding') return findings[0]?.message;
-  if (type !== 'control' || !isObject(payload)) return error?.message ?? text ?? message;
+  if (type !== 'control' || !isObject(payload)) return error?.message ?? preview(record) ?? message;
   const said = Object.entries(payload).filter(([name, value]) => !/^intent_?id$/i.test(name) && !isObject(value));
   return said.map(([name, value]) => asString(value) ?? `${name} ${JSON.stringify(value)}`).join(' · ');
 }

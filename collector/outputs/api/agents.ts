@@ -1,5 +1,8 @@
+import { isIP } from 'node:net';
 import { parseFilter, quote } from '../../filter/index.ts';
+import { asString, isObject } from '../../model/json.ts';
 import type { TrafficRecord } from '../../model/record.ts';
+import { chainOf } from '../store/chain-lookup.ts';
 import type { StoreReader } from '../store/reader.ts';
 import { periodOf, type Sample, Tally, visitSamples } from './figures.ts';
 import { both, filterOf, type Parameters } from './parameters.ts';
@@ -8,6 +11,10 @@ import type { Agent, AgentLink, AgentMap, Sighting } from './types.ts';
 const MAX_LINKS = 300;
 const RECENT_SIGHTINGS = 300;
 const SIGHTINGS_BUDGET_MS = 100;
+const CHAINS_PER_LINK = 4;
+const CHAINS_BUDGET_MS = 300;
+/** A name from traffic can be longer than any filter. */
+const LONGEST_NAME = 1000;
 const UNKNOWN = 'unknown';
 
 /** Both are records that the agent itself wrote. */
@@ -40,7 +47,8 @@ export function agentMapOf(reader: StoreReader, parameters: Parameters): AgentMa
     Array.from(callees, ([to, tally]): AgentLink => ({ from, to, ...tally.totals() })),
   );
   const links = all.toSorted((a, b) => b.count - a.count).slice(0, MAX_LINKS);
-  const names = new Set(links.flatMap(({ from, to }) => [from, to]));
+  nameCallers(reader, links);
+  const names = new Set(links.flatMap(({ from, to, callers = [] }) => [from, to, ...callers]));
 
   // An agent that only registers, or only serves its card, is worth showing too.
   for (const sign of Object.values(SIGNS)) {
@@ -49,28 +57,55 @@ export function agentMapOf(reader: StoreReader, parameters: Parameters): AgentMa
       limit: RECENT_SIGHTINGS,
       budgetMs: SIGHTINGS_BUDGET_MS,
     });
-    for (const { record } of items) names.add(record.from ?? UNKNOWN);
+    for (const { record } of items) names.add(nameOf(record));
   }
 
-  const agents = [...names].sort().map((name): Agent => {
-    const [card, heartbeat] = [SIGNS.card, SIGNS.heartbeat].map((sign) =>
-      newest(reader, `${sign} from:${quote(name)}`),
-    );
-    return {
-      name,
-      received: entry(received, name, newTally).totals(),
-      sent: all.reduce((sum, link) => sum + (link.from === name ? link.count : 0), 0),
-      card: card && { ...sighting(card), content: card.payload },
-      heartbeat: heartbeat && sighting(heartbeat),
-    };
-  });
+  const agents = [...names]
+    .sort((a, b) => a.localeCompare(b))
+    .map((name): Agent => {
+      const quoted = quote(name.slice(0, LONGEST_NAME));
+      const card = newest(reader, `${SIGNS.card} (from:${quoted} OR payload.name:${quoted})`);
+      const heartbeat = newest(reader, `${SIGNS.heartbeat} from:${quoted}`);
+      return {
+        name,
+        received: entry(received, name, newTally).totals(),
+        sent: all.reduce((sum, link) => sum + (link.from === name ? link.count : 0), 0),
+        card: card && { ...sighting(card), content: card.payload },
+        heartbeat: heartbeat && sighting(heartbeat),
+      };
+    });
   links.sort((a, b) => a.from.localeCompare(b.from) || a.to.localeCompare(b.to));
   return { ...period, agents, links, omitted: all.length - links.length };
 }
 
+/** A first card is served before the tap knows the agent by the name in it. */
+function nameOf({ protocol, payload, from }: TrafficRecord): string {
+  return (protocol === 'a2a' && isObject(payload) ? asString(payload.name) : undefined) ?? from ?? UNKNOWN;
+}
+
+/** A2A does not say who calls, and behind a sidecar every caller is loopback. A chain knows which agent it was. */
+function nameCallers(reader: StoreReader, links: AgentLink[]): void {
+  const deadline = performance.now() + CHAINS_BUDGET_MS;
+  const callerOf = new Map<number, string | undefined>();
+  for (const link of links) {
+    if (isIP(link.from.replace(/^\[|\]$/g, '')) === 0 || performance.now() > deadline) continue;
+    const filter = parseFilter(`from:${quote(link.from)} to:${quote(link.to.slice(0, LONGEST_NAME))} -has:replay`);
+    const callers = reader.intents({ filter, limit: CHAINS_PER_LINK }).items.map(({ intentKey }) => {
+      const nodes = callerOf.has(intentKey) ? [] : (chainOf(reader, intentKey)?.nodes ?? []);
+      for (const { intent, alsoSeen, parentKey } of nodes) {
+        const caller = nodes.find((node) => node.intent.intentKey === parentKey)?.intent.to;
+        // A follow-up in one context is linked to the turn before it, which did not call it.
+        for (const seen of [intent, ...alsoSeen])
+          callerOf.set(seen.intentKey, caller === intent.to ? undefined : caller);
+      }
+      return callerOf.get(intentKey);
+    });
+    if (callers.length > 0 && callers.every((caller) => caller !== undefined))
+      link.callers = [...new Set(callers)].sort();
+  }
+}
+
 function newest(reader: StoreReader, filter: string): TrafficRecord | undefined {
-  // A name from traffic can be longer than any filter.
-  if (filter.length > 1000) return undefined;
   return reader.records({ filter: parseFilter(filter), limit: 1 }).items[0]?.record;
 }
 

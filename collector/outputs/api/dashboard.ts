@@ -23,8 +23,8 @@ export interface SiteSettings {
   allowReplayTo: string[];
   /** Names that the dashboard is reached by, besides loopback and the one it listens on. */
   allowHosts?: string[];
-/** For replays to https:// upstreams. */
-tls?: TlsSettings;
+  /** For replays to https:// upstreams. */
+  tls?: TlsSettings;
 }
 
 export interface SiteOutput {
@@ -103,15 +103,15 @@ export async function startDashboard({ onLines, report, ...options }: DashboardO
     urlWithToken: linkTo(address, site.token),
     showWriteProblem(message) {
       if (message === site.writeProblem) return;
-site.writeProblem = message;
-worker.postMessage({ type: 'write-problem', message } satisfies ThreadOrder);
+      site.writeProblem = message;
+      worker.postMessage({ type: 'write-problem', message } satisfies ThreadOrder);
     },
     async close() {
       serving = false;
       clearTimeout(restart);
       // A running replay gets a moment to store how far it came.
-worker.postMessage({ type: 'close' } satisfies ThreadOrder);
-await once(worker, 'exit', { signal: AbortSignal.timeout(CLOSE_WAIT_MS) }).catch(() => void worker.terminate());
+      worker.postMessage({ type: 'close' } satisfies ThreadOrder);
+      await once(worker, 'exit', { signal: AbortSignal.timeout(CLOSE_WAIT_MS) }).catch(() => void worker.terminate());
     },
   };
 }

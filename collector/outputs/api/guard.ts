@@ -11,8 +11,6 @@ export interface Refusal {
   error: string;
 }
 
-
-
 /** Refuses a page of another site, and a name that was pointed at this address by someone else (DNS rebinding). */
 export function checkPlace({ host, origin }: IncomingHttpHeaders, site: Site): Refusal | undefined {
   if (host === undefined || !isOwnHost(host, site)) {
@@ -40,7 +38,10 @@ function isOwnHost(host: string, site: Site): boolean {
   const name = bracketed ?? plain;
   if (name === undefined) return false;
   // Not every resolver keeps the names under localhost on loopback, so they are not taken for it.
-if (/^(localhost|127(\.\d+){3}|::1)$/.test(name) || [site.host, ...(site.allowHosts ?? [])].some((own) => own.toLowerCase() === name)) {
+  if (
+    /^(localhost|127(\.\d+){3}|::1)$/.test(name) ||
+    [site.host, ...(site.allowHosts ?? [])].some((own) => own.toLowerCase() === name)
+  ) {
     return true;
   }
   // An address cannot be rebound, and a wildcard listener has many.

@@ -29,8 +29,11 @@ interface Query {
 export const QUERIES = {
   '/intents': { thread: 'search', answer: listIntents },
   '/intents/:key': { thread: 'search', answer: intentOf },
-  '/intents/:key/chain': { thread: 'search', answer: (reader, parameters) => chainOf(reader, intentOf(reader, parameters).intentKey) },
-'/exchanges': { thread: 'search', answer: listExchanges },
+  '/intents/:key/chain': {
+    thread: 'search',
+    answer: (reader, parameters) => chainOf(reader, intentOf(reader, parameters).intentKey),
+  },
+  '/exchanges': { thread: 'search', answer: listExchanges },
   '/records/:id': {
     thread: 'search',
     answer: (reader, parameters) => found(reader.record(wholeNumber(parameters, 'id') ?? 0), 'record').record,

@@ -16,8 +16,6 @@ const output: SiteOutput = {
   report: (level, message) => post({ type: 'report', level, message }),
 };
 
-
-
 let handlers: Promise<Handlers> | undefined;
 
 function load(): Promise<Handlers> {

@@ -18,7 +18,7 @@ import { LIVE_PROTOCOL, type Status } from './types.ts';
 export interface Handlers {
   answer: (request: IncomingMessage, response: ServerResponse) => Promise<void>;
   upgrade: (request: IncomingMessage, socket: Duplex, head: Buffer) => void;
-close: () => Promise<void>;
+  close: () => Promise<void>;
 }
 
 const SAFETY_HEADERS = {
@@ -71,7 +71,9 @@ export function createHandlers(site: Site, output: SiteOutput): Handlers {
   // Replay brings in the whole pipeline and gRPC, which most visits never need.
   let replays: Promise<ReturnType<typeof createReplayRoutes>> | undefined;
   app.mount('/api/replays', async (request) => {
-    replays ??= import('./replay-routes.ts').then((routes) => routes.createReplayRoutes({ ...site, onLines: output.onLines }));
+    replays ??= import('./replay-routes.ts').then((routes) =>
+      routes.createReplayRoutes({ ...site, onLines: output.onLines }),
+    );
     return (await replays).routes.fetch(request);
   });
   app.all('/api/*', () => {

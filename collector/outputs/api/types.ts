@@ -122,6 +122,8 @@ export interface Agent {
 export interface AgentLink extends Totals {
   from: string;
   to: string;
+  /** Where `from` is only an address: the agents that made its newest calls, if their chains name one for each. */
+  callers?: string[];
 }
 
 export interface AgentMap extends Period {

@@ -9,24 +9,23 @@ const LABELLED_LINKS = 24;
 
 function curve(from: Point, to: Point): string {
   const [x1, y1, x2, y2] = [from.x + NODE.width, from.y + NODE.height / 2, to.x - 6, to.y + NODE.height / 2];
-  if (x2 > x1) return `M${x1} ${y1}C${x1 + 44} ${y1} ${x2 - 110} ${y2} ${x2 - 66} ${y2}H${x2}`;
+  if (x2 > x1) return `M${x1} ${y1}C${x1 + 24} ${y1} ${x2 - 70} ${y2} ${x2 - 44} ${y2}H${x2}`;
   // A call back to an earlier column, or to itself, passes below.
   const below = Math.max(from.y, to.y) + NODE.height + NODE.gapY / 2;
   return `M${x1} ${y1}C${x1 + 24} ${y1} ${x1 + 24} ${below} ${x1} ${below}H${x2 - 6}C${x2 - 24} ${below} ${x2 - 24} ${y2} ${x2} ${y2}`;
 }
 
 export function AgentGraph({ map, selected }: { map: AgentMap; selected?: string }): ReactNode {
-  const { places, width, height } = layOut(map.links);
+  const links = map.links.flatMap((link) => link.callers?.map((from) => ({ ...link, from })) ?? link);
+  const { places, width, height } = layOut(links);
   const periodMs = map.end - map.start;
-  const busiest = Math.max(...map.links.map(({ count }) => count));
+  const busiest = Math.max(...links.map(({ count }) => count));
   const touches = ({ from, to }: AgentLink): boolean => from === selected || to === selected;
-  const labelled = map.links.filter((link) =>
-    selected === undefined ? map.links.length <= LABELLED_LINKS : touches(link),
-  );
+  const labelled = links.filter((link) => (selected === undefined ? links.length <= LABELLED_LINKS : touches(link)));
   return (
     <div className="relative m-auto shrink-0" style={{ width, height }} data-test="graph">
       <svg aria-hidden width={width} height={height} className="overflow-visible">
-        {map.links.map((link) => {
+        {links.map((link, index) => {
           const [from, to] = [places.get(link.from), places.get(link.to)];
           if (!from || !to) return null;
           const y = to.y + NODE.height / 2;
@@ -34,17 +33,18 @@ export function AgentGraph({ map, selected }: { map: AgentMap; selected?: string
           const alone = labelled.includes(link) && !labelled.some((other) => other !== link && other.to === link.to);
           return (
             <g
-              key={`${link.from} ${link.to}`}
+              key={index}
               className={`${link.errors > 0 ? 'text-bad' : 'text-faint'} ${selected === undefined || touches(link) ? '' : 'opacity-25'}`}
             >
               <path
                 d={curve(from, to)}
                 className="fill-none stroke-current opacity-70"
+                strokeDasharray={link.callers && '4 3'}
                 strokeWidth={1 + (1.5 * link.count) / busiest}
               />
               <path d={`M${to.x} ${y}l-8 -4.5v9z`} className="fill-current" />
               {alone && (
-                <text x={to.x - 14} y={y - 6} textAnchor="end" className="fill-faint text-2xs tabular-nums">
+                <text x={to.x - 9} y={y - 6} textAnchor="end" className="fill-faint text-2xs tabular-nums">
                   {formatRate(link.count, periodMs)}
                 </text>
               )}
@@ -61,7 +61,7 @@ export function AgentGraph({ map, selected }: { map: AgentMap; selected?: string
               title={name}
               data-test="agent"
               aria-pressed={name === selected}
-              className="absolute rounded-lg border border-rule bg-page px-3 text-left shadow-xs hover:border-accent aria-pressed:border-accent aria-pressed:bg-accent-wash"
+              className="absolute rounded-lg border border-rule bg-page px-2.5 text-left shadow-xs hover:border-accent aria-pressed:border-accent aria-pressed:bg-accent-wash"
               style={{ left: place.x, top: place.y, width: NODE.width, height: NODE.height }}
               onClick={() => setParams({ agent: name === selected ? undefined : name })}
             >

@@ -2,7 +2,7 @@ import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { quote } from '../../../collector/filter/index.ts';
 import { asString, isObject, type JsonObject } from '../../../collector/model/json.ts';
-import type { Agent } from '../../../collector/outputs/api/types.ts';
+import type { Agent, Sighting } from '../../../collector/outputs/api/types.ts';
 import { withQuery } from '../../model/api.ts';
 import { formatCount, formatLatency, formatMoment, formatRate, formatShare, shortName } from '../../model/format.ts';
 import { setParams } from '../../model/use-params.ts';
@@ -46,10 +46,15 @@ export function AgentList({ agents }: { agents: Agent[] }): ReactNode {
   );
 }
 
-function SeenAt({ seen }: { seen: Agent['heartbeat'] }): ReactNode {
+function SeenAt({ seen, what }: { seen?: Sighting; what: string }): ReactNode {
   if (!seen) return <span className="text-faint">none seen</span>;
   return (
-    <Link href={withQuery('/', { list: 'exchanges', exchange: seen.exchange })} title={seen.time} className="link">
+    <Link
+      href={withQuery('/', { list: 'exchanges', exchange: seen.exchange })}
+      title={seen.time}
+      data-test={what}
+      className="link"
+    >
       {formatMoment(seen.time)}
     </Link>
   );
@@ -99,8 +104,8 @@ export function AgentDetails({ agent, periodMs }: { agent: Agent; periodMs: numb
             received.p50 !== undefined && [received.p50, received.p95, received.p99].map(formatLatency).join(', '),
           ],
           ['Sent', sent > 0 && intents('from', sent)],
-          ['Last heartbeat', <SeenAt seen={agent.heartbeat} />],
-          ['Last card', <SeenAt seen={agent.card} />],
+          ['Last heartbeat', <SeenAt what="heartbeat" seen={agent.heartbeat} />],
+          ['Last card', <SeenAt what="card" seen={agent.card} />],
         ]}
       />
       <Facts

@@ -41,18 +41,23 @@ function Agents({ map }: { map: AgentMap }): ReactNode {
   const chosen = useParam('agent');
   const agent = map.agents.find(({ name }) => name === chosen);
   const periodMs = map.end - map.start;
-  const links = map.links.filter(({ from, to }) => !agent || from === agent.name || to === agent.name);
+  const links = map.links.filter(({ from, to, callers = [] }) => !agent || [from, to, ...callers].includes(agent.name));
   return (
     <div className="flex min-h-0 flex-1">
       <div className="flex min-w-0 flex-1 flex-col">
-        <section aria-label="Who calls whom" className="flex min-h-0 flex-1 overflow-auto border-b bg-raised p-6">
+        <section aria-label="Who calls whom" className="flex min-h-0 flex-1 overflow-auto bg-raised p-6">
           {map.links.length > 0 ? (
             <AgentGraph map={map} selected={agent?.name} />
           ) : (
             <Notice title="No intents in this period" />
           )}
         </section>
-        <section aria-label="Calls between agents" className="h-[32%] shrink-0 overflow-auto">
+        {map.links.some(({ callers }) => callers) && (
+          <p className="bg-raised px-4 py-1.5 text-2xs text-faint">
+            Dashed: the caller is known only by its address, and is inferred from the chains of the newest calls.
+          </p>
+        )}
+        <section aria-label="Calls between agents" className="h-[32%] shrink-0 overflow-auto border-t">
           <LinkTable links={links} periodMs={periodMs} />
           {map.omitted > 0 && (
             <p className="px-4 py-2 text-xs text-warn">
@@ -61,7 +66,7 @@ function Agents({ map }: { map: AgentMap }): ReactNode {
           )}
         </section>
       </div>
-      <section aria-label="Agents" data-test="agent-panel" className="w-[22rem] shrink-0 overflow-auto border-l">
+      <section aria-label="Agents" data-test="agent-panel" className="w-80 shrink-0 overflow-auto border-l">
         <FaultBarrier key={agent?.name}>
           {agent ? <AgentDetails agent={agent} periodMs={periodMs} /> : <AgentList agents={map.agents} />}
         </FaultBarrier>

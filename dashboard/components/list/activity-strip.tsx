@@ -49,7 +49,7 @@ export function ActivityStrip({ filter, range }: { filter: string; range?: Perio
 
   const { firstBucket: start, bucketMs, buckets, partial } = activity;
   const pointed = hovered === undefined ? undefined : buckets[hovered];
-  const periodOf = (a: number, b: number): Record<"start" | "end", number> => ({
+  const periodOf = (a: number, b: number): Record<'start' | 'end', number> => ({
     start: start + Math.min(a, b) * bucketMs,
     end: start + (Math.max(a, b) + 1) * bucketMs,
   });

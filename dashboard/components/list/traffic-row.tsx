@@ -66,7 +66,7 @@ export const TrafficRow = memo(function TrafficRow(props: TrafficRowProps): Reac
           </Badge>
         )}
         <span className="truncate">{oneLine(row.preview ?? (narrow ? row.method : undefined) ?? '')}</span>
-        {row.error && !narrow && (
+        {row.error && !(narrow && finding) && (
           <span className="max-w-[60%] shrink-0 truncate text-bad">{oneLine(row.error.message)}</span>
         )}
       </div>

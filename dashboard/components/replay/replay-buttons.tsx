@@ -16,8 +16,12 @@ export function ReplayButtons({ intentKey }: { intentKey: number }): ReactNode {
       <Button icon="replay" data-test="replay" {...off} onClick={() => setAsking('replay')}>
         Replay
       </Button>
-      <Button icon="edit" label="Edit and replay" data-test="edit" {...off} onClick={() => setAsking('edit')} />
-      <CopyButton icon="terminal" label="Copy as curl" data-test="curl" text={curl} />
+      <Button icon="edit" label="Edit and replay" data-test="edit" {...off} onClick={() => setAsking('edit')}>
+        Edit
+      </Button>
+      <CopyButton icon="terminal" label="Copy as curl" data-test="curl" text={curl}>
+        curl
+      </CopyButton>
       {asking && (
         <ReplayDialog intentKey={intentKey} editing={asking === 'edit'} onClose={() => setAsking(undefined)} />
       )}

@@ -1,3 +1,0 @@
-import { defineConfig } from 'cypress';
-
-export default defineConfig({ e2e: { supportFile: false } });
