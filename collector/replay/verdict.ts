@@ -63,7 +63,10 @@ export function judge(original: Original, session: Session, ignored: readonly St
 function whyTurnedAway({ entries }: Session, differs: boolean): string | undefined {
   const answers = entries.map(({ record }) => record).filter(({ method }) => method !== 'StreamControl');
   const down = answers.find(({ ended }) => ended === 'upstream-down');
-  if (down) return `${down.error?.message ?? 'The agent was not reached'}. Is it running? --to names another address.`;
+  if (down) {
+    const { upstream } = answers.find(({ exchange }) => exchange === down.exchange) ?? {};
+    return `At ${upstream}, ${down.error?.message}. Is it running? --to names another address.`;
+  }
   const refused = answers.find(({ status, error }) => REFUSALS.has(status ?? 0) || REFUSALS.has(error?.code ?? 0));
   if (!differs || !refused || (refused.protocol === 'envelope' && refused.error?.reason !== undefined))
     return undefined;

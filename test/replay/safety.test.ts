@@ -98,7 +98,7 @@ test('a cut body is never sent', async () => {
   const capture = await openCapture({ limits: { bodyBytes: 100 } });
   const body = JSON.stringify(send('x'.repeat(500)));
   const head = `POST /rpc HTTP/1.1\r\ncontent-length: ${body.length}\r\n\r\n`;
-  capture.connect({ upstream: agent.url }).read('client', Buffer.from(head + body), capture.now);
+  capture.connect({ upstream: agent.url }).push('client', Buffer.from(head + body), capture.now);
   const dashboard = openDashboard(capture, { allowReplayTo: [agent.url] });
   onTestFinished(dashboard.close);
   for (const exact of [false, true]) {

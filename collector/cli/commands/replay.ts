@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { parseDuration } from '../../model/units.ts';
 import { DEFAULT_TIMEOUT_MS } from '../../replay/replayer.ts';
-import { addCaptureOptions, addOptions, count, option } from '../options.ts';
+import { addCaptureOptions, addOptions, count, option, upstreamTlsOptions } from '../options.ts';
 import { replay } from '../replay-run.ts';
 
 const EXAMPLES = `
@@ -50,5 +50,6 @@ export function define(command: Command): void {
     new Option('-y, --yes', 'do not ask before replaying a filter'),
     option('--json', 'print JSON lines on a terminal too'),
   ]);
+  addOptions(command, 'TLS', upstreamTlsOptions());
   addCaptureOptions(command).addHelpText('after', EXAMPLES).action(replay);
 }
