@@ -53,9 +53,11 @@ export function loadKeyring(file: string | undefined, onRead?: (path: string) =>
 export function parseKeyringDocument(text: string): Yaml.Document {
   // Loaded here, since a tap without a keyring should not wait for it.
   const yaml = createRequire(import.meta.url)('yaml') as typeof Yaml;
+  // Text that was pasted from a web page has no-break spaces.
+  const plain = text.replaceAll('\u00a0', ' ').replace(/\r\n?/g, '\n');
   const lineCounter = new yaml.LineCounter();
   // The failsafe schema keeps a key of digits a string. Pretty errors would quote the line, and with it a key.
-  const document = yaml.parseDocument(text, { schema: 'failsafe', prettyErrors: false, lineCounter, merge: true });
+  const document = yaml.parseDocument(plain, { schema: 'failsafe', prettyErrors: false, lineCounter, merge: true });
   const [error] = document.errors;
   if (error) {
     const { line, col } = lineCounter.linePos(error.pos[0]);

@@ -141,7 +141,7 @@ test.each([
   [{ status: 403, body: 'CAPABILITY_MISMATCH' }, 'failed', { code: 403, reason: 'CAPABILITY_MISMATCH' }],
   [{ status: 403, body: { error: 'TRUST_TOO_LOW' } }, 'failed', { reason: 'TRUST_TOO_LOW' }],
   [{ status: 200, body: '<html>Log in</html>' }, 'failed', { message: 'the answer is not an envelope' }],
-  [{ status: 202 }, undefined, undefined],
+  [{ status: 202 }, 'unknown', undefined],
 ])('the answer %j', async (response, state, error) => {
   const { record } = (await decode(vector(), { response })).answer;
   expect({ state: record.state, error: record.error }).toMatchObject({ state, error });
