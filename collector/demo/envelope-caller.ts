@@ -64,7 +64,7 @@ export class EnvelopeCaller {
       const response = await fetch(this.#url, {
         method: 'POST',
         headers: { 'Content-Type': 'application/x-protobuf', 'X-A2A-Identity': this.#identity(this.#form, fault) },
-        body: this.#party.seal(intent_id, this.#receiver, payload, key),
+        body: new Uint8Array(this.#party.seal(intent_id, this.#receiver, payload, key)),
       });
       await response.arrayBuffer();
     } finally {

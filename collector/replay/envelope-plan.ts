@@ -40,6 +40,7 @@ export function planEnvelope(original: Original, planning: Planning, keyring: Ke
   } = planning.mode === 'exact' ? exactRequest(request, planning) : renewedRequest(request, keyring, planning);
   const own: Header[] = identity === undefined ? [] : [['X-A2A-Identity', identity]];
   const call = rebase(addressCall(request.record, planning, own), planning.to, ROUTE);
+  call.headers = call.headers.map(([name, value]) => [name, value === request.record.intentId ? intentId : value]);
   call.body = body;
   call.shown = {
     intentId,
@@ -90,7 +91,9 @@ function controlCall(
     note(`No control stream is opened, since ${target.origin} is not among the targets (--allow-replay-to).`);
     return undefined;
   }
-  return addressCall(opening.record, { ...planning, to: target }, [[INTENT_ID_METADATA, intentId]]);
+  // Not even -H may point the stream at another intent.
+  const headers = planning.headers.filter(([name]) => name.toLowerCase() !== INTENT_ID_METADATA);
+  return addressCall(opening.record, { ...planning, to: target, headers }, [[INTENT_ID_METADATA, intentId]]);
 }
 
 function ordersOf({ entries }: Original): Order[] {

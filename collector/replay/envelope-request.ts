@@ -3,7 +3,7 @@ import type { Keyring, PayloadKey } from '../keys/keyring.ts';
 import type { Entry } from '../model/batch.ts';
 import { UserError } from '../model/errors.ts';
 import { formatDuration } from '../model/units.ts';
-import { writeEnvelope } from '../protocols/envelope/envelope.ts';
+import { writeEnvelope, type Envelope } from '../protocols/envelope/envelope.ts';
 import { seal, signPayload } from '../protocols/envelope/seal.ts';
 import { capturedBody } from './addressing.ts';
 import { cannotSign, givesIdentity, identityFor, notExported } from './envelope-identity.ts';
@@ -47,7 +47,7 @@ export function renewedRequest(request: Entry, keyring: Keyring, planning: Plann
   if (envelope.expiresAt !== undefined) {
     envelope.expiresAt = now + Math.max(envelope.expiresAt - Date.parse(request.record.time), SHORTEST_LIFETIME_MS);
   }
-  if (fresh) envelope.intentId = idLike(envelope.intentId);
+  if (fresh) rename(envelope);
   else planning.note("The id is the original's, so the agent may answer from its cache.");
   envelope.sourceAgent = planning.as ?? envelope.sourceAgent;
   seal(
@@ -75,6 +75,13 @@ function keyFor(sender: string, target: string, keyring: Keyring, oldKey: Payloa
   const key = keyring.pairKey(sender, target) ?? oldKey ?? (another ? undefined : only);
   if (key) return key;
   throw new UserError(`There is no key to seal with: ${keyring.lacks(sender, target)}. "keys check" shows the pairs.`);
+}
+
+/** Some teams repeat the id in the metadata. */
+function rename(envelope: Envelope): void {
+  const { intentId: old, metadata } = envelope;
+  envelope.intentId = idLike(old);
+  for (const [name, value] of metadata) if (value === old) metadata.set(name, envelope.intentId);
 }
 
 /** A new id of the old one's shape, in case the receiver checks it. */

@@ -6,6 +6,8 @@ import type { Tape } from './recorder.ts';
 import type { TlsSettings } from './tls.ts';
 
 const GRPC_TYPE: Header = ['content-type', 'application/grpc'];
+/** The library makes up a status for these, which must not be recorded as the agent's. */
+const BROKEN_OFF = /^(Connection dropped|Received RST_STREAM|(read|write) E[A-Z]+)/;
 const asIs = (bytes: Buffer): Buffer => bytes;
 
 /** Every shape of call is a two-way stream on the wire, and messages are already bytes, so no schema is needed. */
@@ -33,6 +35,7 @@ export function sendGrpc(call: OutgoingCall, tls: TlsSettings, tape: Tape): Omit
     setImmediate(() => {
       const neverConnected = !answered && code === status.UNAVAILABLE && details.includes('No connection established');
       if (neverConnected) tape.end('upstream-down', /\bE[A-Z_]{4,}\b/.exec(details)?.[0] ?? details);
+      else if (code !== status.OK && BROKEN_OFF.test(details)) tape.end('server-closed', details);
       else {
         answer([]);
         const said: Header[] = code === status.OK ? [] : [['grpc-message', encodeURI(details)]];

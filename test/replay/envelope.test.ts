@@ -95,7 +95,7 @@ describe.skipIf(missing(peerRuns(), 'the Python packages of peer.py'))(
 
     test('a control stream is opened under the new id, and an abort is repeated', async () => {
       const { intentKey } = await capture({ control: true, abort: true, payload: { sku: 'A', delay: 20 } });
-      const status = await dashboard.replay({ intentKey });
+      const status = await dashboard.replay({ intentKey, headers: ['Intent_Id: someone-elses'] });
       expect(await peer.nextOutcome()).toBe('aborted');
       expect(status).toMatchObject({ state: 'canceled', result: { same: true } });
       const records = storedRecords(tap.db, status.intentKey);
