@@ -5,7 +5,7 @@ import { DEFAULT_LIMITS, DEFAULT_RETENTION } from '../model/limits.ts';
 import { formatSize, parseDuration, parseSize } from '../model/units.ts';
 import type { CaptureSettings } from '../pipeline/settings.ts';
 
-const DEFAULT_DB = 'a2a-debugger.db';
+export const DEFAULT_DB = 'a2a-debugger.db';
 const DEFAULT_MAX_LINE = 16 * 1024;
 const SHORTEST_LINE = 1024;
 

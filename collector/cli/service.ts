@@ -6,7 +6,14 @@ import { terminalOf } from '../outputs/lines/terminal.ts';
 import type { CaptureGauges, Metrics } from '../outputs/metrics/registry.ts';
 import type { CaptureSettings } from '../pipeline/settings.ts';
 import { describeFailure } from './failure.ts';
-import { maxLineBytes, sourceName, type HealthOptions, type LineOptions, type UiOptions } from './options.ts';
+import {
+  DEFAULT_DB,
+  maxLineBytes,
+  sourceName,
+  type HealthOptions,
+  type LineOptions,
+  type UiOptions,
+} from './options.ts';
 
 /** `hurry` settles when the operator will not wait for open calls: on Ctrl-C, or on a second signal. */
 export type StopStep = (hurry: Promise<void>) => unknown;
@@ -87,9 +94,9 @@ export class Service {
     this.onStop(() => dashboard.close());
     this.#addresses.ui = dashboard.address;
     // The token authorises replay, so only a terminal is shown it.
-    this.#dashboardLink = this.printer.settings.terminal
-      ? dashboard.urlWithToken
-      : `${dashboard.address} ("a2a-debugger url" prints it with its token)`;
+    const command = `a2a-debugger url${settings.db === DEFAULT_DB ? '' : ` --db ${settings.db}`}`;
+    const hint = `${dashboard.address} (to get the link with its token, run: ${command})`;
+    this.#dashboardLink = this.printer.settings.terminal ? dashboard.urlWithToken : hint;
     return dashboard;
   }
 

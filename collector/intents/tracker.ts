@@ -35,14 +35,15 @@ export class Tracker {
 
   message(message: Message): void {
     const { record, call } = message;
-    const open = this.#intentOf(message);
     if (record.type === 'request' && record.direction === 'outbound' && this.#underWay.size === 1) {
       const [cause] = this.#underWay;
       record.during = cause?.summary.intentId;
     }
+    const open = this.#intentOf(message);
     if (open) {
       message.intent = open.summary;
       record.contextId ??= open.summary.contextId;
+      if (record.type === 'control') nameParties(record, open.summary);
       if (record.type === 'response') settleUnansweredSend(record, open);
     }
     const sawStart = open !== undefined && !open.restored && sawStartOf(open.summary, record);
@@ -160,6 +161,11 @@ function sawStartOf(summary: IntentSummary, record: TrafficRecord): boolean {
   return (
     !summary.incomplete && !record.dropped && (summary.protocol === 'mcp' || STARTING_METHODS.has(summary.method ?? ''))
   );
+}
+
+/** A control stream names no agents, but its intent does. */
+function nameParties(control: TrafficRecord, { method, from, to }: IntentSummary): void {
+  if (method === 'Intent') [control.from, control.to] = control.side === 'client' ? [from, to] : [to, from];
 }
 
 /** A first send that ends with no word of a task has failed, unless only the caller or the capture left. */

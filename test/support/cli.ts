@@ -43,8 +43,9 @@ export function jsonLines(text) {
 }
 
 /** Starts the built CLI. It is killed after the test file. */
-export function spawnCli(args, { env, nodeArgs = [], ...options } = {}) {
-  const child = spawn(process.execPath, [...nodeArgs, CLI, ...args.map(String)], {
+export function spawnCli(args, { env, nodeArgs = [], wrapper = [], ...options } = {}) {
+  const [program, ...rest] = [...wrapper, process.execPath, ...nodeArgs, CLI, ...args.map(String)];
+  const child = spawn(program, rest, {
     env: { ...process.env, ...env },
     ...options,
   });

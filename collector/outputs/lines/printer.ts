@@ -15,10 +15,10 @@ export class Printer {
   readonly #formatter: LineFormatter;
   readonly #source: string | undefined;
   readonly #stream = openStdout();
+  /** Settles when the reader has gone. */
+  readonly closed = new Promise((resolve) => this.#stream.once('error', resolve));
   #broken = false;
   #unreported = 0;
-  /** Every line that was ever dropped. */
-  droppedLines = 0;
 
   constructor(settings: LineSettings, source: string | undefined) {
     this.settings = settings;
@@ -46,7 +46,6 @@ export class Printer {
   write(bytes: Uint8Array, lines: number): void {
     if (this.#broken || this.#stream.writableLength > MAX_WAITING_BYTES) {
       this.#unreported += lines;
-      this.droppedLines += lines;
     } else {
       this.#reportDropped();
       this.#stream.write(bytes);

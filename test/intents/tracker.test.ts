@@ -1,0 +1,86 @@
+import { expect, test } from 'vitest';
+import { openCapture } from '../support/capture.ts';
+import { run } from '../support/cli.ts';
+import { A2A_HEADERS, rpcResult, sendBody, task } from '../support/servers.ts';
+
+const TASK = 'b1946ac9-2a4e-461e-bd26-ce74648d33d9';
+const send = (messageId) => ({ headers: A2A_HEADERS, body: sendBody('hello', messageId) });
+const answer = (...args) => ({ headers: A2A_HEADERS, body: rpcResult(task(...args)) });
+const get = (id) => ({
+  headers: A2A_HEADERS,
+  body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'GetTask', params: { id } }),
+});
+const got = (...args) => ({ headers: A2A_HEADERS, body: rpcResult(task(...args).task) });
+
+async function stored(capture, command = 'intents') {
+  capture.entries();
+  return (await run([command, '--db', capture.db])).lines;
+}
+
+test('a request that was already stored is joined to its task', async () => {
+  const capture = await openCapture();
+  const call = capture.begin(send('m1'));
+  expect(capture.records()[0].intentId).toBe('m1');
+  call.respond(answer(TASK, 'COMPLETED'));
+  call.end();
+  expect((await stored(capture, 'query')).map(({ intentId }) => intentId)).toEqual([TASK, TASK]);
+});
+
+test('a task seen by a webhook before its send is answered is one intent', async () => {
+  const capture = await openCapture();
+  const call = capture.begin(send('m1'));
+  capture.entries();
+  const notification = {
+    path: '/hook',
+    headers: { 'content-type': 'application/a2a+json' },
+    body: task(TASK, 'COMPLETED', 'done'),
+  };
+  capture.exchange(notification, {}, { upstream: 'http://caller:80', direction: 'outbound' });
+  call.respond(answer(TASK, 'WORKING'));
+  call.end();
+  expect(await stored(capture)).toMatchObject([
+    { intentId: TASK, method: 'SendMessage', state: 'completed', records: 4 },
+  ]);
+});
+
+test('a short id is an intent per upstream, and a unique one spans ports', async () => {
+  const capture = await openCapture();
+  for (const id of ['t1', TASK]) {
+    capture.exchange(send(`m-${id}`), answer(id, 'WORKING'));
+    capture.exchange(get(id), got(id, 'FAILED'), { upstream: 'http://127.0.0.1:9001' });
+  }
+  expect(capture.intents().map(({ intentId, state }) => [intentId, state])).toEqual([
+    ['t1', 'working'],
+    ['t1', 'failed'],
+    [TASK, 'failed'],
+  ]);
+});
+
+test('past the limit of open intents, an old one is found again in the store', async () => {
+  const capture = await openCapture({ limits: { openIntents: 4 } });
+  for (let index = 0; index < 20; index++) capture.exchange(send(`m${index}`), answer(`task-${index}`, 'WORKING'));
+  capture.entries();
+  capture.exchange(get('task-0'), got('task-0', 'COMPLETED'));
+  const intents = await stored(capture);
+  expect(intents).toHaveLength(20);
+  expect(intents.find(({ intentId }) => intentId === 'task-0')).toMatchObject({ state: 'completed', records: 4 });
+});
+
+test('a refused send has failed, but one whose caller left is unknown', async () => {
+  const capture = await openCapture();
+  capture.exchange(send('refused'), { status: 503 });
+  capture.begin(send('left')).end({ outcome: 'client-closed' });
+  expect(capture.intents().map(({ state }) => state)).toEqual(['failed', 'unknown']);
+});
+
+test('an outbound call names the inbound intent only while there is exactly one', async () => {
+  const capture = await openCapture();
+  const callOut = (id) => capture.exchange(send(id), answer(`task-${id}`, 'COMPLETED'), { direction: 'outbound' });
+  callOut('none');
+  capture.begin(send('first'));
+  callOut('one');
+  capture.begin(send('second'));
+  callOut('two');
+  const outbound = capture.intents().filter(({ direction }) => direction === 'outbound');
+  expect(outbound.map(({ during }) => during)).toEqual([undefined, 'first', undefined]);
+});

@@ -1,0 +1,106 @@
+import { once } from 'node:events';
+import { copyFileSync, writeFileSync } from 'node:fs';
+import { createSecureServer, createServer as createHttp2Server, connect as connectHttp2 } from 'node:http2';
+import { createServer as createHttpsServer } from 'node:https';
+import { text as readText } from 'node:stream/consumers';
+import { connect } from 'node:tls';
+import { describe, expect, test } from 'vitest';
+import { createAuthority } from '../support/certificates.ts';
+import { run, startTap, tempFolder } from '../support/cli.ts';
+import { findProgram, missing } from '../support/programs.ts';
+import { call, completing, dial, serve, startAgent } from '../support/servers.ts';
+
+const noOpenssl = missing(findProgram('openssl'), 'openssl');
+
+describe.skipIf(noOpenssl)('TLS', async () => {
+  if (noOpenssl) return;
+  const authority = createAuthority();
+  const [agent, own, caller] = ['agent', 'tap', 'caller'].map((name) => authority.issue(name));
+  const stranger = createAuthority('other-ca').issue('stranger');
+  const listening = ['--tls-cert', own.cert, '--tls-key', own.key];
+  const trusting = ['--upstream-ca', authority.ca];
+  const presenting = ['--upstream-cert', own.cert, '--upstream-key', own.key];
+  const secure = async (server) => `https://127.0.0.1:${await serve(server)}`;
+  const mutualAgent = () => secure(createHttpsServer({ ...agent.pem, requestCert: true }, completing));
+  const findingTexts = async (tap, count) =>
+    (await tap.waitForAll(({ type }) => type === 'finding', count)).map(({ findings }) => findings[0].message);
+
+  async function handshake(port, options) {
+    const socket = connect({ port, host: '127.0.0.1', ca: agent.pem.ca, ...options });
+    await once(socket, 'secureConnect');
+    const seen = { protocol: socket.alpnProtocol, name: socket.getPeerCertificate().subject.CN };
+    socket.end();
+    return seen;
+  }
+
+  test('mutual TLS works on both legs, and a caller without a good certificate is named as such', async () => {
+    const tap = await startTap(
+      [await mutualAgent()],
+      [...listening, '--client-ca', authority.ca, ...trusting, ...presenting],
+    );
+    (await dial(tap.port)).end();
+    expect((await call(tap.url, caller.pem)).status).toBe(200);
+    await tap.waitFor(({ state }) => state === 'completed');
+    await expect(call(tap.url, { ca: caller.pem.ca })).rejects.toThrow();
+    await expect(call(tap.url, { ...stranger.pem, ca: caller.pem.ca })).rejects.toThrow();
+    expect(await findingTexts(tap, 2)).toEqual([
+      expect.stringContaining('PEER_DID_NOT_RETURN_A_CERTIFICATE'),
+      expect.stringMatching(/SELF_SIGNED|UNABLE_TO/),
+    ]);
+  });
+
+  test('both legs end up on one HTTP version', async () => {
+    const version = (request, response) => response.end(request.httpVersion);
+    const upstreams = [
+      await secure(createSecureServer(agent.pem, version)),
+      await secure(createHttpsServer(agent.pem, version)),
+      await startAgent(version),
+      `h2c://127.0.0.1:${await serve(createHttp2Server(version))}`,
+    ];
+    const tap = await startTap(upstreams, [...listening, ...trusting]);
+    const agreed = await Promise.all(tap.ports.map((port) => handshake(port, { ALPNProtocols: ['h2', 'http/1.1'] })));
+    expect(agreed.map(({ protocol }) => protocol)).toEqual(['h2', 'http/1.1', 'http/1.1', 'h2']);
+    for (const url of [tap.urls[0], tap.urls[3]]) {
+      const session = connectHttp2(url, { ca: agent.pem.ca });
+      expect(await readText(session.request())).toBe('2.0');
+      session.close();
+    }
+  });
+
+  test('a failed handshake with the upstream is a 502 and a finding that names the cause', async () => {
+    const upstreams = [
+      await secure(createHttpsServer(stranger.pem, completing)),
+      await secure(createHttpsServer(authority.issue('misnamed', 'DNS:other.example').pem, completing)),
+      await mutualAgent(),
+      `https://127.0.0.1:${await startAgent()}`,
+    ];
+    const tap = await startTap(upstreams, trusting);
+    for (const url of tap.urls) expect((await call(url)).status).toBe(502);
+    const causes = [
+      /SELF_SIGNED|UNABLE_TO/,
+      /ALTNAME_INVALID/,
+      /CERTIFICATE_REQUIRED/,
+      /WRONG_VERSION_NUMBER|PACKET_LENGTH/,
+    ];
+    expect(await findingTexts(tap, 4)).toEqual(causes.map((cause) => expect.stringMatching(cause)));
+    expect((await call((await startTap([upstreams[0]], ['--insecure'])).url)).status).toBe(200);
+  });
+
+  test('certificates reload when they change, and a bad file leaves the old ones in use', async () => {
+    const [before, after] = [authority.issue('before'), authority.issue('after')];
+    const tap = await startTap([await startAgent()], ['--tls-cert', before.cert, '--tls-key', before.key]);
+    writeFileSync(before.cert, 'half-written');
+    await tap.waitFor(({ event, level }) => event === 'certificates' && level === 'warning');
+    expect((await handshake(tap.port)).name).toBe('before');
+    for (const part of ['cert', 'key']) copyFileSync(after[part], before[part]);
+    await tap.waitFor(({ event, level }) => event === 'certificates' && level === 'info');
+    expect((await handshake(tap.port)).name).toBe('after');
+  });
+
+  test('the client certificate is not lent to strangers', async () => {
+    const { code, stdout } = await run(['tap', `0.0.0.0:0=${await mutualAgent()}`, ...listening, ...presenting], {
+      cwd: tempFolder(),
+    });
+    expect([code, JSON.parse(stdout).message]).toEqual([2, expect.stringContaining('--client-ca')]);
+  });
+});
