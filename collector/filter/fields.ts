@@ -1,7 +1,7 @@
-import type { A2aPayload } from '../model/a2a.ts';
 import type { IntentSummary } from '../model/intent.ts';
 import type { TrafficRecord } from '../model/record.ts';
 import { STATES } from '../model/states.ts';
+import { referencesOf, traceParentOf } from '../model/trace.ts';
 import { headerValues, valuesAt } from './paths.ts';
 
 /** A record or an intent's summary, which name their common fields alike. */
@@ -24,13 +24,6 @@ export interface Field {
   facet?: true;
   /** One value, several, or `undefined`. */
   read: (subject: Subject, path: readonly string[]) => unknown;
-}
-
-const TRACEPARENT = /^[\da-f]{2}-([\da-f]{32})-/i;
-
-function traceId({ http, envelope }: Subject): string | undefined {
-  const header = headerValues(http, 'traceparent')?.[0] ?? envelope?.metadata.traceparent;
-  return header === undefined ? undefined : TRACEPARENT.exec(header)?.[1];
 }
 
 function ofFindings(key: 'code' | 'severity'): Field['read'] {
@@ -72,10 +65,11 @@ export const FIELDS: readonly Field[] = [
     example: 'context:c1', help: 'The A2A context id' },
   { name: 'message', kind: 'id', perRecord: true, read: (it) => it.messageId,
     example: 'message:m1', help: 'The id of a message' },
-  { name: 'trace', kind: 'id', perRecord: true, read: traceId,
-    example: 'trace:4bf92f3577b34da6a3ce929d0e0e4736', help: 'The trace id in a traceparent header' },
+  { name: 'trace', kind: 'id', perRecord: true,
+    read: (it) => it.type === 'request' ? traceParentOf(it as TrafficRecord)?.traceId : undefined,
+    example: 'trace:4bf92f3577b34da6a3ce929d0e0e4736', help: 'The trace id in a request\'s traceparent' },
   { name: 'references', kind: 'id', perRecord: true,
-    read: (it) => it.protocol === 'a2a' ? (it.payload as A2aPayload | undefined)?.message?.referenceTaskIds : undefined,
+    read: (it) => referencesOf(it as TrafficRecord),
     example: 'references:t1', help: "A task in a message's referenceTaskIds" },
   { name: 'during', kind: 'id', read: (it) => it.during,
     example: 'during:t1', help: 'The one inbound intent that was open when this call was made' },
@@ -105,6 +99,8 @@ export const FIELDS: readonly Field[] = [
   { name: 'signature', kind: 'name', facet: true, perRecord: true, read: (it) => it.signature,
     choices: ['valid', 'invalid', 'unchecked', 'absent'],
     example: 'signature:invalid', help: "The result of checking an envelope's signature" },
+  { name: 'unreadable', kind: 'name', facet: true, perRecord: true, read: (it) => it.unreadable,
+    example: 'has:unreadable', help: 'Why a record has no payload' },
   { name: 'header', kind: 'json', nested: true, perRecord: true,
     read: (it, path) => headerValues(it.http, path.join('.').toLowerCase()),
     example: 'header.user-agent:python*', help: 'An HTTP header, by its name' },

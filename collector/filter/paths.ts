@@ -3,7 +3,7 @@ import type { HttpDetails } from '../model/record.ts';
 
 /** The values at a path. A list stands for each of its items, `*` for any key and `**` for any depth. */
 export function valuesAt(root: unknown, path: readonly string[]): unknown[] {
-  let values = root === undefined ? [] : [root];
+  let values: unknown[] = root === undefined ? [] : [root];
   for (const key of path) {
     // A set, since `**` can reach one object by many routes.
     values = [...new Set(values.flatMap((value) => (key === '**' ? descendants(value) : children(value, key))))];

@@ -9,7 +9,7 @@ export function chainOf(reader: StoreReader, intentKey: number): Chain | undefin
   return (
     focus &&
     gatherChain(focus, ({ filter, order, limit }) => {
-      return reader.intents({ filter: parseFilter(filter), order, limit }).items;
+      return reader.intents({ filter: parseFilter(filter), order, limit, withTwins: true }).items;
     })
   );
 }

@@ -1,5 +1,5 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { codeOf, messageOf, UserError } from '../../model/errors.ts';
@@ -49,12 +49,14 @@ export function explainFailure(file: string, error: unknown): Error {
 export class Database {
   readonly file: string;
   readonly sqlite: Sqlite.Database;
+  readonly #inode: number;
   readonly #statements = new Map<string, Sqlite.Statement>();
 
   private constructor(file: string, lockWaitMs: number) {
     this.file = file;
     // An absolute path is never one of SQLite's special names, such as ":memory:".
     this.sqlite = new Sqlite(resolve(file), { fileMustExist: true, timeout: lockWaitMs });
+    this.#inode = statSync(file).ino;
   }
 
   static forReading(file: string): Database {
@@ -163,15 +165,34 @@ export class Database {
     return this.number('SELECT max(last_id, ifnull((SELECT max(id) FROM records), 0)) FROM store');
   }
 
+  /** What copies of this database's records name as their origin. */
+  id(): number {
+    return this.number('SELECT id FROM store');
+  }
+
+  /** Whether the file was deleted or moved since it was opened. */
+  replaced(): boolean {
+    try {
+      return statSync(this.file).ino !== this.#inode;
+    } catch {
+      return true;
+    }
+  }
+
+  /** Runs `work` on one state of the database, whatever is written meanwhile. */
+  snapshot<Result>(work: () => Result): Result {
+    return this.sqlite.transaction(work)();
+  }
+
   fingerprintKey(): Uint8Array {
     return this.column<Buffer>('SELECT fingerprint_key FROM store')[0] ?? new Uint8Array();
   }
 
-  mark(name: string): unknown {
-    return this.column('SELECT value FROM marks WHERE name = ?', name)[0];
+  mark(name: string): number {
+    return this.number('SELECT value FROM marks WHERE name = ?', name);
   }
 
-  setMark(name: string, value: string | number): void {
+  setMark(name: string, value: number): void {
     this.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', name, value);
   }
 

@@ -51,13 +51,13 @@ export class Ledger {
   /** Call it in a transaction. Keys up to `lastId` belong to intents that began in an earlier batch. */
   insert({ entries, joins }: { entries: CopiedEntry[]; joins: Join[] }, lines: string[], lastId: number): void {
     const intents = new Set<IntentSummary>();
-    const insert = this.database.statement('INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)');
+    const insert = this.database.statement('INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)');
     entries.forEach(({ record, intent, raw, identityHeader, origin, originId }, index) => {
       const { id, exchange } = record;
       const owner = record.intentKey ?? exchange ?? id;
       const time = this.#timeOf(record.time);
       const line = lines[index] ?? '';
-      insert.run(id, owner, exchange, time, origin, originId, line, identityHeader, raw);
+      insert.run(id, owner, exchange, time, record.durationMs, origin, originId, line, identityHeader, raw);
       this.#indexer.addRecord(owner, record, time, line.length + (raw?.length ?? 0));
       this.#seenId = id;
       if (intent) intents.add(intent);
@@ -66,15 +66,19 @@ export class Ledger {
     for (const intent of intents) this.#save(intent, lastId);
   }
 
-  /** The stored intents with this `intentId`, newest first. */
-  intentsNamed(intentId: string): IntentSummary[] {
+  /** The stored intents whose summary holds this id, newest first. */
+  *intentsWith(id: string): Generator<IntentSummary> {
     this.#catchUp();
-    const sql = 'SELECT summary FROM intents WHERE key BETWEEN ? AND ? AND instr(summary, ?)';
-    return [...new Set(this.#indexer.bucketsWith(intentId))]
-      .flatMap((bucket) => this.database.column<string>(sql, ...ownersOf(bucket), JSON.stringify(intentId)))
-      .map(parseIntent)
-      .filter((intent) => intent.intentId === intentId)
-      .sort((left, right) => right.intentKey - left.intentKey);
+    const sql = 'SELECT summary FROM intents WHERE key BETWEEN ? AND ? AND instr(summary, ?) ORDER BY key DESC';
+    for (const bucket of [...new Set(this.#indexer.bucketsWith(id))].sort((left, right) => right - left)) {
+      yield* this.database.column<string>(sql, ...ownersOf(bucket), JSON.stringify(id)).map(parseIntent);
+    }
+  }
+
+  /** Replaces the summary of a stored intent. Call it in a transaction. */
+  revise(intent: IntentSummary): void {
+    this.#save(intent, Infinity);
+    this.#indexer.hasten();
   }
 
   maintain(now: number): void {
@@ -105,9 +109,11 @@ export class Ledger {
     if (fromKey === 0 || fromKey > lastId) return;
     const key = (to.intentKey ||= fromKey);
     const moved = this.database.run(
-      `UPDATE records SET owner = @key, line = json_set(line, '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER))
-       WHERE owner = @fromKey AND id <= @lastId`,
-      { key, fromKey, lastId, id: to.intentId },
+      `UPDATE records SET owner = @key, line = json_insert(
+         json_set(line, '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER)),
+         iif(@context IS NULL, '$.id', '$.contextId'), @context -- "id" is there already, so no null is inserted
+       ) WHERE owner = @fromKey AND +id <= @lastId`,
+      { key, fromKey, lastId, id: to.intentId, context: to.contextId },
     );
     if (key !== fromKey) {
       changed.delete(from);

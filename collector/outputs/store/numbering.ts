@@ -1,12 +1,16 @@
-import type { Batch, Entry } from '../../model/batch.ts';
+import type { Batch } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 
 /** Gives the entries the ids after `lastId`, and returns their JSON lines. */
 export function numberBatch({ entries, joins }: Batch, lastId: number): string[] {
   const successors = new Map<IntentSummary, IntentSummary>();
-  for (const { from, to } of joins) if (from !== to) successors.set(from, to);
+  const named = new Set<IntentSummary>();
+  for (const { from, to } of joins) {
+    if (from !== to) successors.set(from, to);
+    named.add(to);
+  }
   let id = lastId;
-  return entries.map((entry: Entry) => {
+  return entries.map((entry) => {
     const { record, exchange } = entry;
     record.id = ++id;
     if (exchange) record.exchange = exchange.id ||= id;
@@ -15,6 +19,7 @@ export function numberBatch({ entries, joins }: Batch, lastId: number): string[]
       for (let next = successors.get(intent); next; next = successors.get(next)) intent = next;
       entry.intent = intent;
       record.intentId = intent.intentId;
+      if (joins.length > 0 && named.has(intent)) record.contextId ??= intent.contextId;
       record.intentKey = intent.intentKey ||= id;
     }
     return JSON.stringify(record);

@@ -1,4 +1,4 @@
-import { EVERYTHING, type Filter } from '../../filter/index.ts';
+import type { Filter } from '../../filter/index.ts';
 import type { Table } from './candidates.ts';
 import { explainFailure, type Database } from './database.ts';
 import { scan, type ScanRange } from './scan.ts';
@@ -8,6 +8,8 @@ const DEFAULT_LIMIT = 100;
 /** The order is newest first unless it says otherwise. */
 export interface Query extends ScanRange {
   filter?: Filter;
+  /** For intents: also list the caller's view of a call when the callee's view is listed. */
+  withTwins?: boolean;
 }
 
 export interface PageQuery extends Query {
@@ -32,11 +34,12 @@ export interface Found<Item> {
 export function* search<Item>(
   database: Database,
   table: Table,
-  query: Query,
+  filter: Filter,
+  range: ScanRange,
   decide: (id: number) => Item | undefined,
 ): Generator<Found<Item>> {
   try {
-    for (const { ids, reached } of scan(database, table, query.filter ?? EVERYTHING, query)) {
+    for (const { ids, reached } of scan(database, table, filter, range)) {
       for (const id of ids) yield { position: id, item: decide(id) };
       yield { position: reached };
     }

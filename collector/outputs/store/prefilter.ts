@@ -6,9 +6,11 @@ const ANY = 'TRUE';
 /** Keeps a long filter within SQLite's limit on the depth of an expression. */
 const MAX_PARTS = 16;
 
+const TIMES = { time: 'time', since: 'time', until: 'time' };
+/** A plus keeps SQLite from choosing that column's index over the scan's own. */
 const RANGE_COLUMNS: Record<Table, Record<string, string | undefined>> = {
-  records: { time: 'time', since: 'time', until: 'time', id: 'id', exchange: 'exchange', key: 'owner' },
-  intents: { time: 'time', since: 'time', until: 'time', duration: 'duration_ms', key: 'key' },
+  records: { ...TIMES, duration: 'duration_ms', key: '+owner', id: '+id', exchange: '+exchange' },
+  intents: { ...TIMES, duration: 'duration_ms', key: '+key' },
 };
 
 /**
@@ -36,20 +38,25 @@ function isIntentState(table: Table, filter: Filter): filter is FieldTerm {
 }
 
 function termCondition(table: Table, term: Term): string {
-  if (term.kind === 'text') return table === 'records' ? containing('line', term.inText.literal) : ANY;
-  const { field, condition } = term;
-  if (table === 'intents' && field.name === 'state') {
-    const states = Object.keys(STATES).filter(condition.test);
-    return `state IN ('${states.join("', '")}')`;
+  if (table === 'intents' && (term.kind === 'text' || term.field.perRecord)) {
+    const ofRecord = termCondition('records', term);
+    if (ofRecord === ANY) return ANY;
+    const inRecords = `EXISTS (SELECT 1 FROM records WHERE owner = key AND ${ofRecord})`;
+    return term.kind === 'text' ? `(${inRecords} OR ${containing('summary', term.inText.literal)})` : inRecords;
   }
-  if (table === 'intents' && field.perRecord) return ANY;
+  if (term.kind === 'text') return containing('line', term.inText.literal);
+  const { field, condition } = term;
   const column = RANGE_COLUMNS[table][field.name];
   if (condition.kind === 'range' && column !== undefined) {
     return `${column} BETWEEN ${sqlNumber(condition.min)} AND ${sqlNumber(condition.max)}`;
   }
+  if (table === 'intents' && field.name === 'state') {
+    return `state IN ('${Object.keys(STATES).filter(condition.test).join("', '")}')`;
+  }
   if (field.name === 'finding' || field.name === 'severity') {
     return table === 'intents' ? 'severity IS NOT NULL' : `instr(line, '"severity":')`;
   }
+  if (field.name === 'unreadable') return `instr(line, '"unreadable":')`;
   return containing(table === 'records' ? 'line' : 'summary', condition.literal);
 }
 

@@ -47,7 +47,7 @@ export class StoreReader {
   exchanges(query: PageQuery = {}): Page<Exchange> {
     const { filter = EVERYTHING } = query;
     const firstMatches = new Map<number, number | undefined>();
-    const found = search(this.database, 'records', query, (id) => {
+    const found = search(this.database, 'records', this.indexed(filter), query, (id) => {
       const stored = this.record(id);
       if (!stored?.matches(filter)) return undefined;
       const { exchange } = stored.record;
@@ -82,7 +82,7 @@ export class StoreReader {
 
   /** For the key of an intent that was merged into another, this is the other. */
   intent(key: number): IntentSummary | undefined {
-    return readIntent(this.database, key) ?? readIntent(this.database, currentKey(this.database, key));
+    return this.summary(key) ?? this.summary(currentKey(this.database, key));
   }
 
   /** The intents with this `intentId`, or failing that with this context, message or trace id; newest first. */
@@ -130,11 +130,25 @@ export class StoreReader {
     return matchesIntent(filter, intent, () => parsed(this.recordsOf(intent.intentKey)));
   }
 
-  /** The intents that gained a record with an id in (`after`, `upTo`], and those that were merged away meanwhile. */
+  /** Whether a list shows the intent. Of one call that two sidecars saw, it shows the callee's view if that matches. */
+  lists(filter: Filter, intent: IntentSummary): boolean {
+    if (!this.matches(filter, intent)) return false;
+    if (intent.direction !== 'outbound') return true;
+    const twin = this.intent(
+      this.database.number('SELECT inbound_key FROM twins WHERE outbound_key = ?', intent.intentKey),
+    );
+    return !twin || !this.matches(filter, twin);
+  }
+
+  /** The intents that gained a record with an id in (`after`, `upTo`] with their twins, and those merged away meanwhile. */
   changes(after: number, upTo: number): { intents: IntentSummary[]; merges: Merge[] } {
-    const sql = 'SELECT DISTINCT +owner FROM records WHERE id > ? AND id <= ? ORDER BY 1';
-    const keys = this.database.column<number>(sql, after, upTo);
-    return { intents: keys.flatMap((key) => readIntent(this.database, key) ?? []), merges: this.merges(after, upTo) };
+    const keys = this.database.column<number>(
+      `WITH changed (key) AS (SELECT DISTINCT +owner FROM records WHERE id > ? AND id <= ?)
+       SELECT key FROM changed UNION SELECT outbound_key FROM twins WHERE inbound_key IN changed ORDER BY 1`,
+      after,
+      upTo,
+    );
+    return { intents: keys.flatMap((key) => this.summary(key) ?? []), merges: this.merges(after, upTo) };
   }
 
   merges(after: number, upTo: number): Merge[] {
@@ -155,9 +169,18 @@ export class StoreReader {
     this.database.close();
   }
 
+  protected summary(key: number): IntentSummary | undefined {
+    return readIntent(this.database, key);
+  }
+
+  /** The filter as the index should see it. */
+  protected indexed(filter: Filter): Filter {
+    return filter;
+  }
+
   #findRecords(query: Query): Generator<Found<StoredRecord>> {
     const { filter = EVERYTHING } = query;
-    return search(this.database, 'records', query, (id) => {
+    return search(this.database, 'records', this.indexed(filter), query, (id) => {
       const stored = this.record(id);
       return stored?.matches(filter) ? stored : undefined;
     });
@@ -165,9 +188,11 @@ export class StoreReader {
 
   #findIntents(query: Query): Generator<Found<IntentSummary>> {
     const { filter = EVERYTHING } = query;
-    return search(this.database, 'intents', query, (key) => {
-      const intent = readIntent(this.database, key);
-      return intent && this.matches(filter, intent) ? intent : undefined;
+    return search(this.database, 'intents', this.indexed(filter), query, (key) => {
+      const intent = this.summary(key);
+      return intent && (query.withTwins ? this.matches(filter, intent) : this.lists(filter, intent))
+        ? intent
+        : undefined;
     });
   }
 }

@@ -117,6 +117,7 @@ export class Retainer {
     this.#database.run('DELETE FROM records WHERE owner BETWEEN ? AND ?', first, last);
     this.#database.run('DELETE FROM intents WHERE key BETWEEN ? AND ?', first, last);
     this.#database.run('DELETE FROM merges WHERE to_key BETWEEN ? AND ?', first, last);
+    this.#database.run('DELETE FROM twins WHERE outbound_key BETWEEN ? AND ?', first, last);
     this.#database.run('DELETE FROM copied_intents WHERE key BETWEEN ? AND ?', first, last);
   }
 }

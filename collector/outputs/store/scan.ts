@@ -30,11 +30,11 @@ export function* scan(database: Database, table: Table, filter: Filter, range: S
   const sign = range.order === 'oldest' ? 1 : -1;
   const direction = sign === 1 ? 'ASC' : 'DESC';
   // One snapshot, or records indexed meanwhile would be neither candidates nor in the tail.
-  const { first, last, buckets } = database.sqlite.transaction(() => {
+  const { first, last, buckets } = database.snapshot(() => {
     const first = Math.max((range.after ?? 0) + 1, database.number(`SELECT min(${key}) FROM ${table}`));
     const last = Math.min((range.before ?? Infinity) - 1, database.lastId());
     return { first, last, buckets: last - first < SHORT_RANGE ? undefined : locate(database, table, filter) };
-  })();
+  });
   const select = (rows: string): ((...parameters: unknown[]) => number[]) => {
     const sql = `SELECT ${key} FROM ${table} WHERE ${key} ${rows} AND ${prefilter(table, filter)} ORDER BY 1 ${direction}`;
     const statement = database.sqlite.prepare<unknown[], number>(sql).pluck();

@@ -28,6 +28,7 @@ export const SCHEMA = `
     owner INTEGER NOT NULL,           -- intentKey, else exchange, else id
     exchange INTEGER,
     time INTEGER NOT NULL,
+    duration_ms REAL,
     origin INTEGER,                   -- on a copy: the database that captured it, and its id there
     origin_id INTEGER,
     line TEXT NOT NULL,
@@ -36,7 +37,7 @@ export const SCHEMA = `
   );
   CREATE INDEX records_by_owner ON records (owner);
   CREATE INDEX records_by_exchange ON records (exchange) WHERE exchange <> owner;
-  CREATE UNIQUE INDEX records_by_origin ON records (origin, origin_id) WHERE origin IS NOT NULL;
+  CREATE INDEX records_by_origin ON records (origin, origin_id) WHERE origin IS NOT NULL;
 
   CREATE TABLE intents (
     key INTEGER PRIMARY KEY,
@@ -66,9 +67,15 @@ export const SCHEMA = `
   ) WITHOUT ROWID;
   CREATE INDEX copied_intents_by_key ON copied_intents (key);
 
-  CREATE TABLE marks (                -- how far publishing, the hub and imports have come
+  CREATE TABLE twins (                -- one call, copied from the caller's sidecar and from the callee's
+    outbound_key INTEGER PRIMARY KEY,
+    inbound_key INTEGER NOT NULL
+  );
+  CREATE INDEX twins_by_inbound ON twins (inbound_key);
+
+  CREATE TABLE marks (                -- how far the hub has come with each source, and which files were imported
     name TEXT PRIMARY KEY,
-    value NOT NULL
+    value INTEGER NOT NULL
   ) WITHOUT ROWID;
 
   CREATE TABLE buckets (

@@ -1,17 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { statSync } from 'node:fs';
 import type { Batch, ExchangeHandle } from '../../model/batch.ts';
 import { codeOf } from '../../model/errors.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
-import { createRecord, type Protocol, type TrafficRecord } from '../../model/record.ts';
+import { createGap } from '../../model/notes.ts';
+import type { Protocol, TrafficRecord } from '../../model/record.ts';
+import { STORE_FAILED } from '../../model/transfer.ts';
 import { Database, explainFailure, LOCK_WAIT_MS } from './database.ts';
 import { Ledger } from './ledger.ts';
 import { numberBatch } from './numbering.ts';
 
 const RETRY_MS = 250;
-/** The `event` of the gap that stands for records which could not be written. */
-export const STORE_FAILED = 'store-failed';
 
 /**
  * Numbers, serialises and stores batches. A bad disk or file never makes it throw: it goes on numbering, counts what it
@@ -22,7 +21,6 @@ export class StoreWriter {
   readonly #retention: Retention;
   #fingerprintKey: Uint8Array = randomBytes(32);
   #ledger: Ledger | undefined;
-  #inode = 0;
   #lastId = 0;
   #failure: { error: Error; retryAt: number } | undefined;
   #gap: TrafficRecord | undefined;
@@ -66,9 +64,12 @@ export class StoreWriter {
     let found: IntentSummary | undefined;
     if (this.#failure) return undefined;
     this.#attempt((ledger) => {
-      found = ledger
-        .intentsNamed(intentId)
-        .find((intent) => intent.protocol === protocol && intent.upstream === upstream && !intent.replayOf);
+      for (const intent of ledger.intentsWith(intentId)) {
+        if (intent.intentId !== intentId || intent.protocol !== protocol || intent.upstream !== upstream) continue;
+        if (intent.replayOf !== undefined) continue;
+        found = intent;
+        return;
+      }
     });
     return found;
   }
@@ -79,10 +80,8 @@ export class StoreWriter {
 
   /** Call it about once a second. It applies the age limit, and retries a failed store when no traffic does. */
   maintain(now: number): void {
-    this.#attempt(() => {
-      // Writes to a deleted file succeed, and nobody would ever read them.
-      if (statSync(this.#file, { throwIfNoEntry: false })?.ino !== this.#inode) this.#disconnect();
-    });
+    // Writes to a deleted file succeed, and nobody would ever read them.
+    if (this.#ledger?.database.replaced()) this.#disconnect();
     if (this.#failure ?? this.#gap) this.#write(() => undefined);
     if (!this.#failure) this.#attempt((ledger) => ledger.maintain(now));
   }
@@ -128,7 +127,6 @@ export class StoreWriter {
 
   #connect(): Ledger {
     const database = Database.forWriting(this.#file, this.#failure ? 0 : LOCK_WAIT_MS, this.#fingerprintKey);
-    this.#inode = statSync(this.#file).ino;
     return (this.#ledger = new Ledger(database, this.#retention));
   }
 
@@ -161,9 +159,9 @@ export class StoreWriter {
       if (intent?.intentKey === record.id) this.#unstored.add(intent);
       if (intent) intent.incomplete = true;
     }
-    const gap = (this.#gap ??= { ...createRecord('gap', Date.parse(first.time)), source: first.source });
-    gap.dropped = (gap.dropped ?? 0) + entries.length;
-    gap.event = STORE_FAILED;
-    gap.message = `${gap.dropped} records were not stored. ${this.error?.message ?? ''}`;
+    const dropped = (this.#gap?.dropped ?? 0) + entries.length;
+    const message = `${dropped} records were not stored. ${this.error?.message ?? ''}`;
+    this.#gap = createGap(Date.parse((this.#gap ?? first).time), STORE_FAILED, dropped, message);
+    this.#gap.source = first.source;
   }
 }

@@ -1,0 +1,106 @@
+import { once } from 'node:events';
+import { Option, type Command } from 'commander';
+import { parseFilter, type Filter } from '../filter/index.ts';
+import { codeOf } from '../model/errors.ts';
+import { StoreReader, type Query } from '../outputs/store/reader.ts';
+import { dbOption, keysOption, list, option, type DbOptions } from './options.ts';
+
+const WRITE_BYTES = 64 * 1024;
+const WRITE_EVERY_MS = 50;
+
+export interface FilterOptions extends DbOptions {
+  filter?: string;
+}
+
+export interface ListOptions extends FilterOptions {
+  keys?: string;
+  redact?: string[];
+  last?: number;
+  json?: boolean;
+}
+
+/** For the commands that read a database through a filter. `filterOf` joins its parts. */
+export function addFilterArgument(command: Command): Command {
+  // Without this, `-from:x` would be read as the option -f.
+  const parseOptions = command.parseOptions.bind(command);
+  command.parseOptions = (args) => parseOptions(args.map((arg) => (/^-(?!-|n?\d+$)../.test(arg) ? ` ${arg}` : arg)));
+  return (
+    command
+      .argument('[filter...]', 'such as state:failed duration:>2s "free text"; put it in single quotes')
+      .addOption(dbOption())
+      // A sidecar's A2A_DEBUGGER_FILTER says what its tap prints, and must not hide records from a query in that pod.
+      .addOption(new Option('--filter <filter>', 'the same as the argument').hideHelp())
+  );
+}
+
+export function filterOf(parts: string[], { filter }: FilterOptions): Filter {
+  return parseFilter(
+    [...parts, filter ?? '']
+      .map((part) => part.trim())
+      .join(' ')
+      .trim(),
+  );
+}
+
+export function addListOptions(command: Command, items: string): Command {
+  const amount = (text: string): number => {
+    if (!/^\d+$/.test(text.trim())) throw new Error('Give a whole number.');
+    return Number(text);
+  };
+  return addFilterArgument(command)
+    .addOption(option('-n, --last <count>', `only the newest so many ${items}`, amount))
+    .addOption(keysOption())
+    .addOption(option('--redact <names>', 'further JSON fields to mask in what --keys decrypts', list))
+    .addOption(option('--json', 'print JSON lines on a terminal too'));
+}
+
+export async function openReader({
+  db,
+  keys,
+  redact = [],
+}: Pick<ListOptions, 'db' | 'keys' | 'redact'>): Promise<StoreReader> {
+  if (keys === undefined) return new StoreReader(db);
+  const [{ loadKeyring }, { DecryptingReader }] = await Promise.all([
+    import('../keys/keyring-file.ts'),
+    import('../outputs/store/decrypting-reader.ts'),
+  ]);
+  const keyring = loadKeyring(keys);
+  return new DecryptingReader(db, () => keyring, redact);
+}
+
+/** The matches oldest first: all of them, or the last so many. */
+export function listed<Item>(
+  each: (query: Query) => Iterable<Item>,
+  positionOf: (item: Item) => number,
+  query: Query,
+  last: number | undefined,
+): Iterable<Item> {
+  if (last === 0) return [];
+  let after = 0;
+  let seen = 0;
+  for (const item of last === undefined ? [] : each({ ...query, order: 'newest' })) {
+    after = positionOf(item) - 1;
+    if (++seen === last) break;
+  }
+  return last !== undefined && seen === 0 ? [] : each({ ...query, order: 'oldest', after });
+}
+
+/** Writes to stdout at the pace of its reader. When that goes away, as `head` does, the command has done its job. */
+export async function writeOut(pieces: Iterable<string>): Promise<void> {
+  const { stdout } = process;
+  if (stdout.listenerCount('error') === 0) {
+    stdout.on('error', (error: Error) => {
+      if (codeOf(error) !== 'EPIPE') process.stderr.write(`Cannot write the output: ${error.message}\n`);
+      process.exit(codeOf(error) === 'EPIPE' ? 0 : 1);
+    });
+  }
+  let text = '';
+  let writtenAt = performance.now();
+  for (const piece of pieces) {
+    text += piece;
+    if (text.length < WRITE_BYTES && performance.now() - writtenAt < WRITE_EVERY_MS) continue;
+    if (!stdout.write(text)) await once(stdout, 'drain');
+    [text, writtenAt] = ['', performance.now()];
+  }
+  if (text !== '' && !stdout.write(text)) await once(stdout, 'drain');
+}

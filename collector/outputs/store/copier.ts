@@ -1,0 +1,78 @@
+import { isSameCall } from '../../intents/chains/same-call.ts';
+import type { Entry } from '../../model/batch.ts';
+import type { IntentSummary } from '../../model/intent.ts';
+import type { Retention } from '../../model/limits.ts';
+import type { Parcel } from '../../model/transfer.ts';
+import { CopyBatch } from './copy-batch.ts';
+import { Database, explainFailure } from './database.ts';
+import { Ledger } from './ledger.ts';
+import { numberBatch } from './numbering.ts';
+
+/** An id that a client chose can have been used any number of times; a twin is among the latest. */
+const TWIN_CANDIDATES = 16;
+
+export interface Copied {
+  entries: Entry[];
+  lines: string[];
+  /** Records that were there already. */
+  duplicates: number;
+}
+
+/** Stores records of other databases under new numbers, each at most once. It throws a UserError when it cannot. */
+export class Copier {
+  readonly database: Database;
+  readonly #ledger: Ledger;
+
+  constructor(file: string, retention: Retention) {
+    this.database = Database.forWriting(file);
+    this.#ledger = new Ledger(this.database, retention);
+  }
+
+  /** Stores the parcels and the marks together, or nothing. The records become the copier's. */
+  copy(parcels: Parcel[], marks: Iterable<[string, number]> = []): Copied {
+    return this.#explaining(() =>
+      this.#ledger.transaction((lastId) => {
+        const batch = new CopyBatch(this.database);
+        for (const { origin, items } of parcels) for (const item of items) batch.add(origin, item);
+        const lines = numberBatch(batch, lastId);
+        this.#ledger.insert(batch, lines, lastId);
+        for (const intent of batch.revised()) this.#ledger.revise(intent);
+        for (const intent of batch.link()) this.#pair(intent);
+        for (const [name, value] of marks) this.database.setMark(name, value);
+        return { entries: batch.entries, lines, duplicates: batch.duplicates };
+      }),
+    );
+  }
+
+  maintain(now: number): void {
+    this.#explaining(() => this.#ledger.maintain(now));
+  }
+
+  close(): void {
+    try {
+      this.#ledger.settle();
+    } catch {
+      // Readers do without the index, and the next writer completes it.
+    }
+    this.database.close();
+  }
+
+  #pair(intent: IntentSummary): void {
+    let looked = 0;
+    for (const other of this.#ledger.intentsWith(intent.messageId ?? intent.intentId)) {
+      if (++looked > TWIN_CANDIDATES) return;
+      if (!isSameCall(intent, other)) continue;
+      const [outbound, inbound] = intent.direction === 'outbound' ? [intent, other] : [other, intent];
+      this.database.run('INSERT OR IGNORE INTO twins VALUES (?, ?)', outbound.intentKey, inbound.intentKey);
+      return;
+    }
+  }
+
+  #explaining<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      throw explainFailure(this.database.file, error);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import { parseFilter, type Filter } from '../../filter/index.ts';
+import type { Keyring } from '../../keys/keyring.ts';
+import { createSummary, summarize, type IntentSummary } from '../../model/intent.ts';
+import { decryptStored } from '../../protocols/envelope/stored.ts';
+import { Masker } from '../../protocols/masking/masker.ts';
+import { StoredRecord, StoreReader } from './reader.ts';
+
+/** What a key can change. The index knows these only as they were stored. */
+const REVEALED_FIELDS = new Set(['payload', 'text', 'signature', 'finding', 'severity', 'unreadable']);
+const SEALED = parseFilter('has:unreadable OR signature:unchecked');
+
+/** Shows and filters envelopes that were stored without their keys as if the keys had been there. It stores nothing. */
+export class DecryptingReader extends StoreReader {
+  readonly #keys: () => Keyring;
+  readonly #masker: Masker;
+
+  constructor(file: string, keys: () => Keyring, redact: string[]) {
+    super(file);
+    this.#keys = keys;
+    this.#masker = new Masker({ fingerprintKey: this.database.fingerprintKey(), redact });
+  }
+
+  override record(id: number): StoredRecord | undefined {
+    const stored = super.record(id);
+    if (!stored?.line.includes('"protocol":"envelope"')) return stored;
+    const { record } = decryptStored(this.entry(stored), this.#keys(), this.#masker);
+    return record === stored.record ? stored : new StoredRecord(id, JSON.stringify(record));
+  }
+
+  protected override summary(key: number): IntentSummary | undefined {
+    const stored = super.summary(key);
+    if (stored?.protocol !== 'envelope') return stored;
+    const revealed = createSummary(stored.intentId, stored.time);
+    for (const { record } of this.recordsOf(key)) summarize(revealed, record);
+    return { ...stored, preview: revealed.preview, findings: revealed.findings };
+  }
+
+  protected override indexed(filter: Filter): Filter {
+    if (filter.kind === 'text' || filter.kind === 'field') {
+      const revealed = filter.kind === 'text' || REVEALED_FIELDS.has(filter.field.name);
+      return revealed ? { kind: 'or', of: [filter, SEALED] } : filter;
+    }
+    // The index narrows no negation of these fields.
+    return filter.kind === 'not' ? filter : { kind: filter.kind, of: filter.of.map((part) => this.indexed(part)) };
+  }
+}
