@@ -17,7 +17,10 @@ test('an answer that comes on a resumed stream ends its call', async () => {
   capture.exchange(call(1), { headers: STREAM, chunks: ['id: e1\ndata: \n\n'] });
   expect(states(capture)).toEqual(['unknown']);
   capture.now += 100;
-  capture.exchange(listen('/tools', { ...SESSION, 'last-event-id': 'e1' }), { headers: STREAM, chunks: [event(result(1))] });
+  capture.exchange(listen('/tools', { ...SESSION, 'last-event-id': 'e1' }), {
+    headers: STREAM,
+    chunks: [event(result(1))],
+  });
   expect(capture.intents()).toMatchObject([{ state: 'completed', durationMs: 110 }]);
   expect(capture.records().at(-1).intentId).toBeUndefined();
 });
@@ -32,7 +35,9 @@ test('a client that always uses one id still has an intent for each call', async
 test('an HTTP refusal fails the call, and its text is kept', async () => {
   const capture = await openCapture();
   capture.exchange(call(1), { status: 401, body: 'Who are you?' });
-  expect(capture.intents()).toMatchObject([{ state: 'failed', error: { code: 401, message: 'HTTP 401: Who are you?' } }]);
+  expect(capture.intents()).toMatchObject([
+    { state: 'failed', error: { code: 401, message: 'HTTP 401: Who are you?' } },
+  ]);
 });
 
 test('a call whose event stream closes does not stay open', async () => {

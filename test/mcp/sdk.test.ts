@@ -26,7 +26,11 @@ describe.each(MCP_TRANSPORTS.map((kind, index) => ({ kind, index })))('$kind', (
     await tap.waitFor((line) => line.intentKey === intentKey && line.state === state);
     const records = Array.from(reader.recordsOf(intentKey), ({ record }) => record);
     const states = records.flatMap((record) => record.state ?? []);
-    return { intent: reader.intent(intentKey), records, states: states.filter((next, index) => next !== states[index - 1]) };
+    return {
+      intent: reader.intent(intentKey),
+      records,
+      states: states.filter((next, index) => next !== states[index - 1]),
+    };
   }
 
   test('a tool call is an intent with its tool, arguments and result', async () => {
@@ -61,34 +65,40 @@ describe.each(MCP_TRANSPORTS.map((kind, index) => ({ kind, index })))('$kind', (
     await Promise.all(others.map((other, n) => other.callTool({ name: 'forecast', arguments: { city: cities[n] } })));
     for (const city of cities) {
       const { records } = await ended(`forecast {"city":"${city}"}`, 'completed');
-      expect(records.flatMap(({ text, payload }) => (payload ? text : []))).toEqual([`forecast {"city":"${city}"}`, `Rain in ${city}`]);
+      expect(records.flatMap(({ text, payload }) => (payload ? text : []))).toEqual([
+        `forecast {"city":"${city}"}`,
+        `Rain in ${city}`,
+      ]);
     }
     await Promise.all(others.map((other) => other.close()));
   });
 
   // These need a session, and a stream on which the server can speak first.
-  if (kind === 'streams' || kind === 'sse') describe('in mid-call', () => {
-    test('progress and cancellation join the call', async () => {
-      const abort = new AbortController();
-      const options = { signal: abort.signal, onprogress: () => abort.abort() };
-      await expect(client.callTool({ name: 'slow' }, undefined, options)).rejects.toThrow();
-      expect((await ended('slow', 'canceled')).states).toEqual(['submitted', 'working', 'canceled']);
-    });
+  if (kind === 'streams' || kind === 'sse')
+    describe('in mid-call', () => {
+      test('progress and cancellation join the call', async () => {
+        const abort = new AbortController();
+        const options = { signal: abort.signal, onprogress: () => abort.abort() };
+        await expect(client.callTool({ name: 'slow' }, undefined, options)).rejects.toThrow();
+        expect((await ended('slow', 'canceled')).states).toEqual(['submitted', 'working', 'canceled']);
+      });
 
-    test('so do a question to the user and its answer', async () => {
-      await client.callTool({ name: 'ask' });
-      expect((await ended('ask', 'completed')).states.slice(-3)).toEqual(['input-required', 'working', 'completed']);
-    });
+      test('so do a question to the user and its answer', async () => {
+        await client.callTool({ name: 'ask' });
+        expect((await ended('ask', 'completed')).states.slice(-3)).toEqual(['input-required', 'working', 'completed']);
+      });
 
-    test('and the polling of a call that runs as a task', async () => {
-      const steps = client.experimental.tasks.callToolStream({ name: 'survey', arguments: {} }, undefined, { task: {} });
-      for await (const { type } of steps) expect(type).not.toBe('error');
-      await tap.waitFor((line) => line.text === 'Surveyed' && line.from === 'Weather tools' && line.id > 0);
-      const { records, states } = await ended('survey', 'completed');
-      expect(states.slice(0, 2)).toEqual(['submitted', 'working']);
-      expect(records.map(({ method }) => method)).toContain('tasks/get');
+      test('and the polling of a call that runs as a task', async () => {
+        const steps = client.experimental.tasks.callToolStream({ name: 'survey', arguments: {} }, undefined, {
+          task: {},
+        });
+        for await (const { type } of steps) expect(type).not.toBe('error');
+        await tap.waitFor((line) => line.text === 'Surveyed' && line.from === 'Weather tools' && line.id > 0);
+        const { records, states } = await ended('survey', 'completed');
+        expect(states.slice(0, 2)).toEqual(['submitted', 'working']);
+        expect(records.map(({ method }) => method)).toContain('tasks/get');
+      });
     });
-  });
 
   test('housekeeping is decoded, and belongs to no intent', async () => {
     const seen = tap.lines.length;
@@ -106,5 +116,7 @@ test('all of that was read, and drew no warning', async () => {
   expect(traffic.filter(({ protocol, unreadable }) => protocol !== 'mcp' || unreadable)).toEqual([]);
   const failed = new Set(traffic.filter(({ state }) => state === 'failed').map(({ intentKey }) => intentKey));
   expect(traffic.filter(({ findings, intentKey }) => findings.length > 0 && !failed.has(intentKey))).toEqual([]);
-  expect(new Set(Array.from(reader.eachIntent(), ({ state }) => state))).toEqual(new Set(['completed', 'failed', 'canceled']));
+  expect(new Set(Array.from(reader.eachIntent(), ({ state }) => state))).toEqual(
+    new Set(['completed', 'failed', 'canceled']),
+  );
 });

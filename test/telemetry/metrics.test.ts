@@ -7,7 +7,9 @@ import { collect, connect, startAgent } from '../support/sdk.ts';
 
 function samples(text) {
   const lines = text.split('\n').filter((line) => line.startsWith('a2a_debugger_'));
-  return Object.fromEntries(lines.map((line) => line.slice('a2a_debugger_'.length).split(' ')).map(([name, value]) => [name, Number(value)]));
+  return Object.fromEntries(
+    lines.map((line) => line.slice('a2a_debugger_'.length).split(' ')).map(([name, value]) => [name, Number(value)]),
+  );
 }
 
 test('/metrics counts calls, latency, states and findings', async () => {

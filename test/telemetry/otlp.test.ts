@@ -12,7 +12,8 @@ const PARENT = '00f067aa0ba902b7';
 
 describe('through a tap', () => {
   let receiver, spans, task, streamed, failed;
-  const spanOf = (name, taskId) => spans.find((span) => span.name === name && span.attributes['a2a.task.id'] === taskId);
+  const spanOf = (name, taskId) =>
+    spans.find((span) => span.name === name && span.attributes['a2a.task.id'] === taskId);
 
   beforeAll(async () => {
     const [agent, tools] = await Promise.all([startAgent(), startMcpServer('sse')]);
@@ -67,7 +68,10 @@ describe('through a tap', () => {
 
   test("without a traceparent, a task's calls share a trace of their own", () => {
     const { traceId } = spanOf('SendMessage', task.taskId);
-    expect(spans.filter((span) => span.traceId === traceId).map(({ name }) => name)).toEqual(['SendMessage', 'GetTask']);
+    expect(spans.filter((span) => span.traceId === traceId).map(({ name }) => name)).toEqual([
+      'SendMessage',
+      'GetTask',
+    ]);
   });
 
   test('a stream has its states as events, and not as the one state of the conventions', () => {
@@ -96,7 +100,10 @@ describe('through a tap', () => {
   test('an MCP call lasts until its answer, which comes on another exchange', () => {
     const calls = spans.filter(({ name }) => name.startsWith('tools/call'));
     expect(calls).toMatchObject([
-      { name: 'tools/call forecast', attributes: { 'gen_ai.tool.name': 'forecast', 'a2a_debugger.intent.state': 'completed' } },
+      {
+        name: 'tools/call forecast',
+        attributes: { 'gen_ai.tool.name': 'forecast', 'a2a_debugger.intent.state': 'completed' },
+      },
       { name: 'tools/call broken', failed: true, attributes: { 'error.type': 'tool_error' } },
     ]);
   });
@@ -108,9 +115,16 @@ describe('through a tap', () => {
 
 const send = (messageId, text = 'hello') => ({
   headers: { 'a2a-version': '1.0' },
-  body: { jsonrpc: '2.0', id: 1, method: 'SendMessage', params: { message: { messageId, role: 'ROLE_USER', parts: [{ text }] } } },
+  body: {
+    jsonrpc: '2.0',
+    id: 1,
+    method: 'SendMessage',
+    params: { message: { messageId, role: 'ROLE_USER', parts: [{ text }] } },
+  },
 });
-const reply = { body: { jsonrpc: '2.0', id: 1, result: { message: { messageId: 'r', role: 'ROLE_AGENT', parts: [{ text: 'hi' }] } } } };
+const reply = {
+  body: { jsonrpc: '2.0', id: 1, result: { message: { messageId: 'r', role: 'ROLE_AGENT', parts: [{ text: 'hi' }] } } },
+};
 
 async function exportOnce(entries, options = {}) {
   const receiver = await startOtlpReceiver();
@@ -137,7 +151,10 @@ test('a call made during one inbound intent links to it as a guess, and an open 
   capture.begin(send('inbound'));
   capture.exchange(send('outbound'), reply, { direction: 'outbound', upstream: 'http://other' });
   const [outbound, inbound] = (await exportOnce(capture.entries())).spans();
-  expect(outbound).toMatchObject({ kind: 'client', links: [{ spanId: inbound.spanId, 'a2a_debugger.link.guess': true }] });
+  expect(outbound).toMatchObject({
+    kind: 'client',
+    links: [{ spanId: inbound.spanId, 'a2a_debugger.link.guess': true }],
+  });
   expect(inbound.attributes['a2a_debugger.ended']).toBe('capture-ended');
 });
 
@@ -181,7 +198,9 @@ describe('the endpoint', () => {
     [undefined, { ...base, OTEL_SDK_DISABLED: 'true' }, undefined],
     [undefined, { ...base, OTEL_TRACES_EXPORTER: 'none' }, undefined],
     [undefined, {}, undefined],
-  ])('of %s and %j is %s', (option, env, expected) => expect(otlpEndpoint(option, expect.unreachable, env)).toBe(expected));
+  ])('of %s and %j is %s', (option, env, expected) =>
+    expect(otlpEndpoint(option, expect.unreachable, env)).toBe(expected),
+  );
 
   test('is refused when the option is wrong, while a variable only warns', () => {
     expect(() => otlpEndpoint('localhost:4318', expect.unreachable, {})).toThrow('such as http://localhost:4318');

@@ -57,7 +57,10 @@ export class Tally {
     return counts;
   }
 
-  #addCall({ protocol = 'other', method = '', direction = 'inbound', durationMs = 0 }: TrafficRecord, failed: boolean): void {
+  #addCall(
+    { protocol = 'other', method = '', direction = 'inbound', durationMs = 0 }: TrafficRecord,
+    failed: boolean,
+  ): void {
     const key = `${protocol} ${KNOWN_METHODS.has(method) ? method : 'other'} ${direction} ${failed ? 'error' : 'ok'}`;
     const durations = this.#counts.calls.get(key);
     if (durations) durations.push(durationMs);

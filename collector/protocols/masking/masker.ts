@@ -4,7 +4,7 @@ import { hideAfterScheme, maskAssignments, type Hide } from './assignments.ts';
 import { JsonWalk } from './json.ts';
 import { FINGERPRINT_DIGITS, isMarker, marker } from './marker.ts';
 import { detach, Memo } from './memo.ts';
-import { holdsCredential, looksRandom, SecretNames } from './names.ts';
+import { holdsCredential, looksRandom, type Place, SecretNames } from './names.ts';
 import { maskShapes, SHAPE_CLUE } from './shapes.ts';
 
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.+Z-]{8,24}$/;
@@ -49,6 +49,10 @@ export class Masker {
 
   learnCard(card: unknown): void {
     this.#shared.names.learnCard(card);
+  }
+
+  learnName(name: string, place: Place): void {
+    this.#shared.names.learn(name, place);
   }
 
   forCall(): CallMasker {

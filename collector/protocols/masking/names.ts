@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../model/json.ts';
+import { asString, isObject, type JsonObject } from '../../model/json.ts';
 import { Memo } from './memo.ts';
 
 /**
@@ -66,20 +66,19 @@ export class SecretNames {
       if (!isObject(scheme)) continue;
       // The official SDK serves a typed card unconverted, as `{scheme: {$case, value}}`.
       const apiKey = scheme.apiKeySecurityScheme ?? (isObject(scheme.scheme) ? scheme.scheme.value : scheme);
-      if (isObject(apiKey)) this.#learn(apiKey.name, apiKey.location ?? apiKey.in);
+      if (!isObject(apiKey) || typeof apiKey.name !== 'string' || apiKey.name.length > MAX_NAME_LENGTH) continue;
+      const place = asString(apiKey.location ?? apiKey.in)?.toLowerCase() ?? 'header';
+      if (place === 'query' || place === 'header') this.learn(apiKey.name, place);
     }
   }
 
-  #learn(name: unknown, location: unknown): void {
-    if (typeof name !== 'string' || name.length > MAX_NAME_LENGTH) return;
-    const place = typeof location === 'string' ? location.toLowerCase() : 'header';
-    if (place !== 'query' && place !== 'header') return;
-    const learnt = this.#learnt[place];
+  /** A field's name counts as one given with `--redact`. */
+  learn(name: string, place: Place): void {
+    const learnt = place === 'field' ? this.#redacted : this.#learnt[place];
     // The first names stay, so that a flood of cards cannot unmask a key that is in use.
     if (learnt.size >= MAX_LEARNT || learnt.has(normalise(name))) return;
     learnt.add(normalise(name));
-    this.#kinds[place].clear();
-    this.#kinds.field.clear();
+    for (const kinds of Object.values(this.#kinds)) kinds.clear();
   }
 
   #classify(spelling: string, place: Place): NameKind {
