@@ -43,7 +43,8 @@ const timeSpan: Span = (text) => {
   const [, day, hour, minute, second, fraction, zone = 'Z'] = TIME.exec(text) ?? [];
   const clock = `${hour ?? '00'}:${minute ?? '00'}:${second ?? '00'}.${(fraction ?? '').padEnd(3, '0')}`;
   const start = Date.parse(`${day ?? ''}T${clock}${zone.toUpperCase()}`);
-  if (Number.isNaN(start)) {
+  // Date.parse takes 30 February for a day in March.
+  if (Number.isNaN(start) || !new Date(day ?? '').toISOString().startsWith(day ?? '')) {
     throw new UsageError(`"${text}" is not a time. Write it like 2027-01-02 or 2027-01-02T12:30, or use since:15m.`);
   }
   const precision = [hour, minute, second, fraction].filter((part) => part !== undefined).length;

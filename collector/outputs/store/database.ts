@@ -7,7 +7,7 @@ import { APPLICATION_ID, FORMAT_VERSION, SCHEMA } from './schema.ts';
 
 const PAGE_BYTES = 8192;
 const CACHE_KIB = 8192;
-export const LOCK_WAIT_MS = 5000;
+export const LOCK_WAIT_MS = 3000;
 
 const NOT_OURS = 'is not an a2a-debugger database, and was left as it is. Name another file with --db.';
 const UNWRITABLE = 'cannot be written. Check the permissions of the file and its folder, or name another with --db.';
@@ -103,7 +103,8 @@ export class Database {
       )
         .raw()
         .get() ?? [];
-    if (application === 0 && version === 0 && tables === 0) return true;
+    // SQLite takes a file of one byte for an empty one.
+    if (application === 0 && version === 0 && tables === 0 && statSync(this.file).size !== 1) return true;
     if (application !== APPLICATION_ID) throw new UserError(`The file ${this.file} ${NOT_OURS}`);
     if (version > FORMAT_VERSION) {
       throw new UserError(

@@ -82,10 +82,10 @@ export class Ledger {
   }
 
   maintain(now: number): void {
-    if (this.#retainer.expiryDue(now)) {
+    if (this.#retainer.expiryDue(now) || this.#retainer.overflowing()) {
       this.transaction(() => {
         this.#indexer.write();
-        this.#retainer.expire(now);
+        if (this.#retainer.expiryDue(now)) this.#retainer.expire(now);
       });
     }
     this.#retainer.shrinkFile();
