@@ -1,8 +1,9 @@
 import { cpus } from 'node:os';
 import { pinDriver, type Suite } from './harness.ts';
+import { run as replay } from './replay.ts';
 import { footprint, latency, rates, soak } from './tap.ts';
 
-const SUITES: Record<string, Suite> = { rates, latency, footprint, soak };
+const SUITES: Record<string, Suite> = { rates, latency, footprint, soak, replay };
 /** The others take minutes each, so they run when named. */
 const USUAL = ['rates', 'latency', 'footprint'];
 

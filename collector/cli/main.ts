@@ -63,6 +63,7 @@ async function main(): Promise<void> {
     .addHelpText('after', EXAMPLES)
     .configureOutput({ outputError: (text) => printError(text.trim()) })
     .exitOverride();
+  program.on('beforeAllHelp', () => process.stdout.on('error', () => process.exit()));
   for (const [name, summary] of Object.entries(COMMANDS)) {
     const command = program.command(name).description(summary);
     // Loading only the command that runs keeps the start quick.

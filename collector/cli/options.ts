@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { parseAddress, type Address } from '../model/address.ts';
 import { messageOf } from '../model/errors.ts';
@@ -8,6 +9,9 @@ import type { CaptureSettings } from '../pipeline/settings.ts';
 export const DEFAULT_DB = 'a2a-debugger.db';
 const DEFAULT_MAX_LINE = 16 * 1024;
 const SHORTEST_LINE = 1024;
+const SMALLEST_DB = 1024 * 1024;
+/** SQLite's JSON functions stop at 1,000 levels, and a record adds a few to its payload's. */
+const DEEPEST_JSON = 900;
 
 /** An option that an `A2A_DEBUGGER_*` variable sets too: `--max-body` by `A2A_DEBUGGER_MAX_BODY`. */
 export function option<T>(flags: string, description: string, parse?: (text: string, previous: T) => T): Option {
@@ -31,6 +35,11 @@ export function list(text: string, previous: string[] = []): string[] {
 export function count(text: string): number {
   if (!/^\s*[1-9]\d*\s*$/.test(text)) throw new Error('Give a whole number above 0.');
   return Number(text);
+}
+
+function depth(text: string): number {
+  if (count(text) > DEEPEST_JSON) throw new Error(`The store takes at most ${DEEPEST_JSON} levels.`);
+  return count(text);
 }
 
 function sizeOption(flags: string, description: string, bytes: number, smallest = 1): Option {
@@ -102,11 +111,11 @@ export function addCaptureOptions(command: Command): Command {
     option('--card-keys <file>', 'public keys to check the signatures of Agent Cards against'),
   ]);
   return addOptions(command, 'Limits', [
-    sizeOption('--max-db <size>', 'drop the oldest intents when the database passes this', DEFAULT_RETENTION.maxBytes),
+    sizeOption('--max-db <size>', 'drop the oldest intents when the database passes this', DEFAULT_RETENTION.maxBytes, SMALLEST_DB),
     option('--max-age <duration>', 'drop intents older than this, such as 24h', parseDuration),
     sizeOption('--max-body <size>', 'keep only the start of a larger body', DEFAULT_LIMITS.bodyBytes),
     sizeOption('--max-headers <size>', 'do not decode a message with larger headers', DEFAULT_LIMITS.headerBytes),
-    option('--max-depth <levels>', 'do not decode JSON that nests deeper', count).default(DEFAULT_LIMITS.jsonDepth),
+    option('--max-depth <levels>', 'do not decode JSON that nests deeper', depth).default(DEFAULT_LIMITS.jsonDepth),
     option('--max-intents <count>', 'intents followed in memory', count).default(DEFAULT_LIMITS.openIntents),
     sizeOption('--budget <size>', 'memory for traffic that is not yet stored', DEFAULT_LIMITS.budgetBytes),
   ]);
@@ -143,8 +152,9 @@ export function captureSettings(options: CaptureOptions, routes: CaptureSettings
   };
 }
 
-export function sourceName({ source }: { source?: string }): string | undefined {
-  return source ?? (process.env.POD_NAME || undefined);
+/** A hub tells its sidecars apart by name, so with `--redis` there always is one. */
+export function sourceName({ source, redis }: { source?: string; redis?: string }): string | undefined {
+  return source ?? (process.env.POD_NAME || (redis === undefined ? undefined : hostname()));
 }
 
 export interface LineOptions {

@@ -31,10 +31,10 @@ type Schema = Awaited<ReturnType<typeof loadSchema>>;
 
 /** Wire events in, stored records out: decoding, tracking and the store, joined. It is synchronous throughout. */
 export class Capture {
+  readonly masker: Masker;
   readonly #keyring: ReturnType<typeof watchKeyring>;
   readonly #store: StoreWriter;
   readonly #tracker: Tracker;
-  readonly #masker: Masker;
   readonly #decoder: Decoder;
   #nextTick = 0;
 
@@ -54,7 +54,7 @@ export class Capture {
       openIntents: limits.openIntents,
       findStored: (protocol, upstream, intentId) => store.findIntent(protocol, upstream, intentId),
     }));
-    const masker = (this.#masker = new Masker({ fingerprintKey: store.fingerprintKey(), redact: settings.redact }));
+    const masker = (this.masker = new Masker({ fingerprintKey: store.fingerprintKey(), redact: settings.redact }));
     const codecs = [
       new EnvelopeCodec({ keys: () => keyring.current(), schema }),
       new McpCodec(),
@@ -71,7 +71,7 @@ export class Capture {
         this.#tracker.tick(event.time);
       }
       if (event.kind === 'notice')
-        this.#tracker.notice({ ...event, detail: this.#masker.forCall().text(event.detail) });
+        this.#tracker.notice({ ...event, detail: this.masker.forCall().text(event.detail) });
       else this.#decoder.accept(event);
     } catch (error) {
       // One message that trips the decoder must not cost the others. Its error could quote it, so only the place shows.

@@ -72,7 +72,7 @@ export class Content {
   }
 }
 
-function parseJson(text: string, maxDepth: number): unknown {
+export function parseJson(text: string, maxDepth: number): unknown {
   if (nestsDeeperThan(text, maxDepth)) throw new Error(`JSON nests deeper than ${maxDepth} levels (--max-depth)`);
   try {
     return JSON.parse(text);

@@ -253,6 +253,7 @@ export class ExchangeDecoder {
 
   #cutReason({ cut, size }: Body): string | undefined {
     if (cut === undefined) return undefined;
+    if (cut === 'unsaved') return 'the HAR file does not hold this body';
     if (cut === 'closed') return `the body was cut off after ${formatSize(size)}`;
     const limit =
       cut === 'limit'

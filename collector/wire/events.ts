@@ -20,7 +20,8 @@ export interface Body {
   bytes: Buffer;
   /** The size on the wire, which exceeds that of `bytes` when only a prefix was kept. */
   size: number;
-  cut?: 'limit' | 'budget' | 'closed';
+  /** `unsaved`: an imported file left the body out. */
+  cut?: 'limit' | 'budget' | 'closed' | 'unsaved';
 }
 
 export const NO_BODY: Body = { bytes: Buffer.alloc(0), size: 0 };

@@ -68,11 +68,11 @@ test('under far more load than it can decode, it sheds, and stored plus dropped 
 
 test('with stdout stalled, traffic flows, and SIGTERM stores all and exits', async () => {
   const tap = await startTap([port]);
-  tap.child.stdout.pause();
+  tap.child.stdout.removeAllListeners().pause();
   await callMany(tap, 100, 'x'.repeat(10_000));
   tap.child.kill('SIGTERM');
   expect((await once(tap.child, 'exit'))[0]).toBe(0);
-  tap.child.stdout.removeAllListeners().destroy();
+  tap.child.stdout.destroy();
   expect(await stored(tap.db, 'type:response')).toHaveLength(100);
 });
 

@@ -11,7 +11,7 @@ export interface Terminal {
   colour: boolean;
 }
 
-const STATE_COLOURS: Record<State, Colour> = {
+export const STATE_COLOURS: Record<State, Colour> = {
   submitted: 'gray',
   working: 'cyan',
   paused: 'yellow',
@@ -24,7 +24,7 @@ const STATE_COLOURS: Record<State, Colour> = {
   rejected: 'red',
   unknown: 'gray',
 };
-const SEVERITY_COLOURS: Record<Severity, Colour> = { error: 'red', warning: 'yellow', info: 'gray' };
+export const SEVERITY_COLOURS: Record<Severity, Colour> = { error: 'red', warning: 'yellow', info: 'gray' };
 const MARKS: Partial<Record<TrafficRecord['type'], string>> = {
   request: '→',
   response: '←',
@@ -84,15 +84,15 @@ function content({ error, unreadable, text, payload, protocol }: TrafficRecord):
   return text ?? (payload === undefined || protocol === 'a2a' ? '' : JSON.stringify(payload));
 }
 
-function parties({ from, to }: TrafficRecord): string | undefined {
+export function parties({ from, to }: Pick<TrafficRecord, 'from' | 'to'>): string | undefined {
   return from && to && `${from} → ${to}`.replaceAll(/agent:\/\/[^/\s]+\//g, '');
 }
 
-function shorten(text: string, length: number): string {
+export function shorten(text: string, length: number): string {
   const line = text.slice(0, length + 1).replaceAll(/\s/g, ' ');
   return line.length > length ? `${line.slice(0, length - 1)}…` : line;
 }
 
-function clock(time: string): string {
+export function clock(time: string): string {
   return `${new Date(time).toTimeString().slice(0, 8)}${time.slice(19, 23)}`;
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { formatRequestHead, parseHeaders } from '../../wire/head.ts';
 import { Http1Framer, requestBodyLength, type Http1Head } from '../../wire/http1-framer.ts';
 import type { Dialer } from './dial.ts';
@@ -122,7 +123,7 @@ export class ProxySession {
     this.#leg = undefined;
     leg.stream.unpipe(this.#client).pipe(this.#client, { end: false });
     leg.relay.close();
-    if (!leg.stream.destroyed) await once(leg.stream, 'close');
+    await finished(leg.stream, { writable: false });
   }
 
   async #tunnel(head: Http1Head, early: Buffer): Promise<false> {

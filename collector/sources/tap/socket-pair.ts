@@ -15,7 +15,7 @@ class End extends Duplex {
   }
 
   override _write(chunk: Buffer, _encoding: string, callback: Callback): void {
-    if (this.other.push(chunk)) callback();
+    if (this.other.destroyed || this.other.push(chunk)) callback();
     else this.other.#waiting = callback;
   }
 
