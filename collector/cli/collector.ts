@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { otlpEndpoint } from '../outputs/otlp/endpoint.ts';
+import { startPublisher } from '../outputs/redis/start.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
 import type { CaptureSettings } from '../pipeline/settings.ts';
 import type { WorkerSettings } from '../pipeline/worker-protocol.ts';
@@ -14,22 +15,21 @@ import {
   option,
 } from './options.ts';
 import type { CaptureOptions, HealthOptions, LineOptions, UiOptions } from './options.ts';
+import { addRedisOptions, redisSettings, type RedisOptions } from './redis-options.ts';
 import type { Service } from './service.ts';
 
-export interface CollectorOptions extends CaptureOptions, LineOptions, UiOptions, HealthOptions {
+export interface CollectorOptions extends CaptureOptions, LineOptions, UiOptions, HealthOptions, RedisOptions {
   otlp?: string;
   otlpPayloads?: boolean;
-  redis?: string;
 }
 
 /** The options of every command that watches live traffic. */
 export function addCollectorOptions(command: Command): Command {
-  for (const addGroup of [addCaptureOptions, addLineOptions, addUiOptions]) addGroup(command);
+  for (const addGroup of [addCaptureOptions, addLineOptions, addUiOptions, addRedisOptions]) addGroup(command);
   return addOptions(command, 'Fleet', [
     healthOption(),
     option('--otlp <url>', 'export spans to this OTLP/HTTP endpoint; the OTEL_* variables work too'),
     option('--otlp-payloads', 'put payloads in the spans'),
-    option('--redis <url>', 'publish records to a hub through this Redis'),
   ]);
 }
 
@@ -55,6 +55,13 @@ export async function startCollector<T extends Source>(
     metrics: options.health !== undefined,
     otlp: url === undefined ? undefined : { url, payloads: options.otlpPayloads ?? false },
   };
+  if (options.redis !== undefined) {
+    const publisher = startPublisher(
+      { ...redisSettings(options), db: capture.db, source: capture.source },
+      service.report,
+    );
+    service.onStop(() => publisher.close());
+  }
   const pipeline = new Pipeline(settings, service.printer);
   service.onStop(() => pipeline.close());
   const source = await openSource(pipeline.sink);

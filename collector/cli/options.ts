@@ -111,7 +111,12 @@ export function addCaptureOptions(command: Command): Command {
     option('--card-keys <file>', 'public keys to check the signatures of Agent Cards against'),
   ]);
   return addOptions(command, 'Limits', [
-    sizeOption('--max-db <size>', 'drop the oldest intents when the database passes this', DEFAULT_RETENTION.maxBytes, SMALLEST_DB),
+    sizeOption(
+      '--max-db <size>',
+      'drop the oldest intents when the database passes this',
+      DEFAULT_RETENTION.maxBytes,
+      SMALLEST_DB,
+    ),
     option('--max-age <duration>', 'drop intents older than this, such as 24h', parseDuration),
     sizeOption('--max-body <size>', 'keep only the start of a larger body', DEFAULT_LIMITS.bodyBytes),
     sizeOption('--max-headers <size>', 'do not decode a message with larger headers', DEFAULT_LIMITS.headerBytes),
