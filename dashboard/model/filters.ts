@@ -48,7 +48,7 @@ export function wordAt(text: string, caret: number): Word | undefined {
   const typed = values.split(',').at(-1) ?? '';
   const field = name === undefined ? undefined : fieldNamed(name.toLowerCase());
   const afterHas = name?.toLowerCase() === 'has';
-  if (name !== undefined && !field && !afterHas) return undefined;
+  if (!field && !afterHas && (name !== undefined || (typed === '' && text !== ''))) return undefined;
   const end = caret + text.slice(caret).search(/[\s(),]|$/);
   return { start: caret - typed.length, end, typed, field, afterHas };
 }

@@ -92,11 +92,11 @@ function nameCallers(reader: StoreReader, links: AgentLink[]): void {
     const filter = parseFilter(`from:${quote(link.from)} to:${quote(link.to.slice(0, LONGEST_NAME))} -has:replay`);
     const callers = reader.intents({ filter, limit: CHAINS_PER_LINK }).items.map(({ intentKey }) => {
       const nodes = callerOf.has(intentKey) ? [] : (chainOf(reader, intentKey)?.nodes ?? []);
-      for (const { intent, alsoSeen, parentKey } of nodes) {
+      for (const { intent, alsoSeen, parentKey, evidence } of nodes) {
         const caller = nodes.find((node) => node.intent.intentKey === parentKey)?.intent.to;
-        // A follow-up in one context is linked to the turn before it, which did not call it.
-        for (const seen of [intent, ...alsoSeen])
-          callerOf.set(seen.intentKey, caller === intent.to ? undefined : caller);
+        // A reference or a shared context says what came before a call, and not who made it.
+        const called = evidence.some(({ kind }) => kind === 'traceparent' || kind === 'timing');
+        for (const seen of [intent, ...alsoSeen]) callerOf.set(seen.intentKey, called ? caller : undefined);
       }
       return callerOf.get(intentKey);
     });

@@ -5,6 +5,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import type { CaptureFile } from './capture-file.ts';
+import type { SiteOutput } from './dashboard.ts';
 import { type Feed, FEEDS } from './feeds.ts';
 import { failureOf, oneOf, type Parameters, wholeNumber } from './parameters.ts';
 import type { Status, StatusMessage } from './types.ts';
@@ -12,9 +13,9 @@ import type { Status, StatusMessage } from './types.ts';
 const POLL_MS = 12;
 const STATUS_MS = 500;
 const BEAT_MS = 5000;
-const STALL_MS = 5000;
-/** A stalled reader gets this much longer for each byte of a message, which is a line of 100 kB/s. */
-const MS_PER_BYTE = 0.01;
+const STALL_MS = 3000;
+/** A stalled reader gets this much longer for each byte of a message, which is a line of 250 kB/s. */
+const MS_PER_BYTE = 0.004;
 /** A costly feed rests this many times as long as it worked. */
 const REST = 2;
 const INTERNAL_ERROR = 1011;
@@ -22,17 +23,21 @@ const INTERNAL_ERROR = 1011;
 export interface LiveSources {
   file: CaptureFile;
   status: () => Status;
+  report: SiteOutput['report'];
 }
 
 /** Says what is new since it was last called, if anything. */
 type Poll = () => { cursor: number; text?: string };
 
 /** Checks the parameters, and returns what serves a socket. */
-export function prepareFeed(parameters: Parameters, { file, status }: LiveSources): (socket: WebSocket) => void {
+export function prepareFeed(
+  parameters: Parameters,
+  { file, status, report }: LiveSources,
+): (socket: WebSocket) => void {
   const name = oneOf(parameters, 'feed', ['records', 'intents', 'exchanges', 'status']);
-  if (name === 'status') return (socket) => void pump(socket, pollStatus(status), STATUS_MS);
+  if (name === 'status') return (socket) => void pump(socket, pollStatus(status), STATUS_MS, report);
   const poll = pollFeed(file, FEEDS[name](parameters), wholeNumber(parameters, 'after') ?? file.reader().lastId());
-  return (socket) => void pump(socket, poll, POLL_MS);
+  return (socket) => void pump(socket, poll, POLL_MS, report);
 }
 
 function pollStatus(status: () => Status): Poll {
@@ -59,7 +64,7 @@ function pollFeed(file: CaptureFile, feed: Feed, after: number): Poll {
   };
 }
 
-async function pump(socket: WebSocket, poll: Poll, intervalMs: number): Promise<void> {
+async function pump(socket: WebSocket, poll: Poll, intervalMs: number, report: LiveSources['report']): Promise<void> {
   socket.on('error', () => socket.terminate());
   let spokeAt = -Infinity;
   try {
@@ -68,7 +73,10 @@ async function pump(socket: WebSocket, poll: Poll, intervalMs: number): Promise<
       const { cursor, text } = poll();
       const workedMs = performance.now() - started;
       if (text !== undefined || started - spokeAt > BEAT_MS) {
-        await deliver(socket, text ?? JSON.stringify({ type: 'beat', cursor }));
+        if (!(await deliver(socket, text ?? JSON.stringify({ type: 'beat', cursor })))) {
+          socket.terminate();
+          report('info', 'A reader of the dashboard stopped taking data and was cut off. It can resume where it was.');
+        }
         spokeAt = started;
       }
       await sleep(Math.max(intervalMs, REST * workedMs));
@@ -78,12 +86,13 @@ async function pump(socket: WebSocket, poll: Poll, intervalMs: number): Promise<
   }
 }
 
-function deliver(socket: WebSocket, text: string): Promise<void> {
-  const cutOff = setTimeout(() => socket.terminate(), STALL_MS + text.length * MS_PER_BYTE);
+/** False when the reader did not take it in time. */
+function deliver(socket: WebSocket, text: string): Promise<boolean> {
   return new Promise((resolve) => {
+    const cutOff = setTimeout(resolve, STALL_MS + text.length * MS_PER_BYTE, false);
     socket.send(text, () => {
       clearTimeout(cutOff);
-      resolve();
+      resolve(true);
     });
   });
 }

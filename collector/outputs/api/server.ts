@@ -5,6 +5,7 @@ import { type Context, Hono } from 'hono';
 import { WebSocketServer } from 'ws';
 import { CaptureFile } from './capture-file.ts';
 import type { Site, SiteOutput } from './dashboard.ts';
+import { downloadOf } from './download.ts';
 import { checkPlace, checkToken, type Refusal } from './guard.ts';
 import { prepareFeed } from './live.ts';
 import { servePages } from './pages.ts';
@@ -28,6 +29,8 @@ const SAFETY_HEADERS = {
   'Cross-Origin-Resource-Policy': 'same-origin',
   'Cache-Control': 'no-store',
 };
+
+const OPAQUE = { 'Content-Type': 'application/octet-stream' };
 
 function refuse(context: Context, { status, error }: Refusal | Failure): Response {
   return context.json({ error }, status);
@@ -64,10 +67,9 @@ export function createHandlers(site: Site, output: SiteOutput): Handlers {
   }
   app.get('/api/status', (context) => context.json(status()));
   app.get('/api/records/:id/raw', (context) =>
-    context.body(new Uint8Array(rawOf(file.reader(), context.req.param())), 200, {
-      'Content-Type': 'application/octet-stream',
-    }),
+    context.body(new Uint8Array(rawOf(file.reader(), context.req.param())), 200, OPAQUE),
   );
+  app.get('/api/export', (context) => context.body(downloadOf(file.reader(), context.req.query()), 200, OPAQUE));
   // Replay brings in the whole pipeline and gRPC, which most visits never need.
   let replays: Promise<ReturnType<typeof createReplayRoutes>> | undefined;
   app.mount('/api/replays', async (request) => {
@@ -111,7 +113,7 @@ export function createHandlers(site: Site, output: SiteOutput): Handlers {
         request,
         socket,
         head,
-        prepareFeed(Object.fromEntries(searchParams), { file, status: statusForPage }),
+        prepareFeed(Object.fromEntries(searchParams), { file, status: statusForPage, report: output.report }),
       );
     } catch (error) {
       refuseUpgrade(socket, failureOf(error));

@@ -31,6 +31,7 @@ interface TrafficRowProps {
 export const TrafficRow = memo(function TrafficRow(props: TrafficRowProps): ReactNode {
   const { row, index, height, narrow, sources, selected, onOpen } = props;
   const [finding, ...otherFindings] = worstFirst(row.findings);
+  const reason = row.error?.message ?? (finding?.severity === 'error' ? finding.message : undefined);
   const running = 'exchange' in row ? row.type === 'request' && row.durationMs === undefined : isActive(row.state);
   return (
     <div
@@ -66,8 +67,8 @@ export const TrafficRow = memo(function TrafficRow(props: TrafficRowProps): Reac
           </Badge>
         )}
         <span className="truncate">{oneLine(row.preview ?? (narrow ? row.method : undefined) ?? '')}</span>
-        {row.error && !(narrow && finding) && (
-          <span className="max-w-[60%] shrink-0 truncate text-bad">{oneLine(row.error.message)}</span>
+        {reason !== undefined && !(narrow && finding) && (
+          <span className="max-w-[60%] shrink-0 truncate text-bad">{oneLine(reason)}</span>
         )}
       </div>
       {sources && (

@@ -1,0 +1,84 @@
+import { once } from 'node:events';
+import { renameSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { createGap } from '../../collector/model/notes.ts';
+import { openCapture } from '../support/capture.ts';
+import { sampleDatabase, sendMessage, startView } from './api.ts';
+
+const idsIn = (messages) => messages.flatMap(({ records = [] }) => records.map(({ id }) => id));
+const range = (first, last) => Array.from({ length: last - first + 1 }, (_, index) => first + index);
+const answerWith = (task) => ({ body: { jsonrpc: '2.0', id: 1, result: { task } } });
+
+test('a feed that is resumed from its cursor has no gap and no duplicate', async () => {
+  const { db, add } = sampleDatabase(5);
+  const view = await startView(db);
+  const seen = [];
+  for (let [after, last] = [0, 10]; last < 5000; last += 1400) {
+    const feed = await view.feed(`after=${after}`);
+    seen.push(...(await feed.until(({ cursor }) => cursor === last)));
+    feed.socket.terminate();
+    after = last;
+    add(700);
+  }
+  expect(idsIn(seen)).toEqual(range(1, 4210));
+});
+
+test('a reader that stalls is cut off, holds up nobody, and resumes', async () => {
+  const { db } = sampleDatabase(12_000);
+  const view = await startView(db);
+  const stalled = await view.feed('after=0');
+  const before = [];
+  stalled.socket.on('message', (data) => before.push(JSON.parse(data))).on('error', () => {});
+  stalled.socket.pause();
+  const brisk = await view.feed('after=0');
+  expect(idsIn(await brisk.until(({ cursor }) => cursor === 24_000))).toHaveLength(24_000);
+
+  await view.waitFor(({ message }) => message?.includes('cut off'));
+  stalled.socket.resume();
+  await once(stalled.socket, 'close');
+  expect(before.at(-1).cursor).toBeLessThan(24_000);
+  const resumed = await view.feed(`after=${before.at(-1).cursor}`);
+  expect(idsIn([...before, ...(await resumed.until(({ cursor }) => cursor === 24_000))])).toEqual(range(1, 24_000));
+});
+
+test('an intent leaves a filtered feed when it stops matching, and when it is merged into another', async () => {
+  const capture = await openCapture();
+  const view = await startView(capture.db);
+  const feed = await view.feed('feed=intents&after=0&filter=state:submitted,working');
+  const nextRows = async () => (capture.entries(), (await feed.until(({ type }) => type === 'rows')).at(-1));
+  const task = (state) => ({ id: 'task-1', contextId: 'c', status: { state } });
+
+  const first = capture.begin(sendMessage([{ text: 'hi' }], { messageId: 'm1' }));
+  expect((await nextRows()).rows).toMatchObject([{ intentKey: 1, intentId: 'm1', state: 'submitted' }]);
+  const retry = capture.begin(sendMessage([{ text: 'hi' }], { messageId: 'm1' }));
+  expect((await nextRows()).rows).toMatchObject([{ intentKey: 2 }]);
+  first.respond(answerWith(task('TASK_STATE_WORKING')));
+  first.end();
+  expect(await nextRows()).toMatchObject({ rows: [{ intentKey: 1, intentId: 'task-1' }], gone: [] });
+  retry.respond(answerWith(task('TASK_STATE_COMPLETED')));
+  retry.end();
+  expect(await nextRows()).toMatchObject({ rows: [], gone: [2, 1] });
+  expect(await view.get('/intents/2')).toMatchObject({ intentKey: 1, state: 'completed', records: 4 });
+});
+
+test('the status counts drops, and tells when the database is gone or replaced', async () => {
+  const { db, writer } = sampleDatabase(1);
+  const view = await startView(db);
+  const feed = await view.feed('feed=status');
+  const [{ capture }] = await feed.until(({ dropped }) => dropped === 0);
+  for (const [dropped, total] of [
+    [3, 3],
+    [4, 7],
+  ]) {
+    writer.append({ entries: [{ record: createGap(Date.now(), dropped, 'overload', 'Too much.') }], joins: [] });
+    await feed.until((status) => status.dropped === total);
+  }
+  writer.close();
+  for (const suffix of ['', '-wal', '-shm']) renameSync(db + suffix, `${db}.old${suffix}`);
+  await feed.until(({ problem }) => problem?.includes('There is no capture'));
+  expect((await view.send('/api/intents')).status).toBe(503);
+  sampleDatabase(4, db);
+  const replaced = (await feed.until(({ cursor }) => cursor === 8)).at(-1);
+  expect([replaced.capture === capture, replaced.dropped, replaced.problem]).toEqual([false, 0, undefined]);
+  expect((await view.get('/intents')).rows).toHaveLength(4);
+});
