@@ -109,3 +109,7 @@ export function percentile(values: readonly number[], share: number): number {
   const sorted = Float64Array.from(values).sort();
   return sorted[Math.min(sorted.length - 1, Math.floor(sorted.length * share))] ?? NaN;
 }
+
+export function atMost(measure: string, value: number, limit: number, unit: string): Result {
+  return { measure, value: `${Number(value.toPrecision(3))} ${unit}`, target: `${limit} ${unit}`, met: value <= limit };
+}

@@ -11,7 +11,11 @@ const INTENTS = 2000;
 const RUNS = 5;
 const HEADERS = 'Content-Type: application/json\r\nA2A-Version: 1.0\r\n';
 
-const message = (messageId: string, role: string): object => ({ messageId, role, parts: [{ text: 'word '.repeat(100) }] });
+const message = (messageId: string, role: string): object => ({
+  messageId,
+  role,
+  parts: [{ text: 'word '.repeat(100) }],
+});
 const rpc = (fields: object): Buffer => Buffer.from(JSON.stringify({ jsonrpc: '2.0', id: 1, ...fields }));
 const ANSWER = rpc({ result: { message: message('answer', 'ROLE_AGENT') } });
 
@@ -22,7 +26,13 @@ async function captureCalls(db: string, upstream: string): Promise<void> {
   for (let exchange = 1; exchange <= INTENTS; exchange++) {
     const at = { exchange, time: Date.now() };
     const request = rpc({ method: 'SendMessage', params: { message: message(`message-${exchange}`, 'ROLE_USER') } });
-    capture.accept({ kind: 'request', ...at, connection, head: `POST / HTTP/1.1\r\n${HEADERS}`, body: wholeBody(request) });
+    capture.accept({
+      kind: 'request',
+      ...at,
+      connection,
+      head: `POST / HTTP/1.1\r\n${HEADERS}`,
+      body: wholeBody(request),
+    });
     capture.accept({ kind: 'response', ...at, head: `HTTP/1.1 200 OK\r\n${HEADERS}`, body: wholeBody(ANSWER) });
     capture.accept({ kind: 'end', ...at, outcome: 'complete' });
   }
@@ -40,7 +50,8 @@ export const run: Suite = async (report) => {
   await captureCalls(db, `http://127.0.0.1:${(agent.address() as AddressInfo).port}`);
   const replay = async (count: number, ...args: string[]): Promise<number> => {
     const { ms, lines, code } = await timeCommand(['replay', '--db', db, ...args]);
-    if (code !== 0 || lines !== count) throw new Error(`replay printed ${lines} of ${count} lines, and exited ${code}.`);
+    if (code !== 0 || lines !== count)
+      throw new Error(`replay printed ${lines} of ${count} lines, and exited ${code}.`);
     return ms;
   };
 

@@ -79,7 +79,7 @@ export function findPeers(): Partial<Record<'nginx' | 'mitmdump' | 'mockttp', St
 export class TapUnderTest implements Proxy {
   readonly child: ChildProcess;
   readonly port: number;
-  readonly #db = join(scratchFolder(), 'capture.db');
+  readonly db = join(scratchFolder(), 'capture.db');
   readonly #workload: Workload;
   /** Records printed; the `ready` line is not one. */
   printed = -1;
@@ -98,7 +98,7 @@ export class TapUnderTest implements Proxy {
       'tap',
       `${port}=127.0.0.1:${upstream}`,
       '--db',
-      this.#db,
+      this.db,
       '--ui',
       '0',
       '--health',
@@ -122,7 +122,7 @@ export class TapUnderTest implements Proxy {
   /** Stops the tap, and fails unless every call was decoded and stored, with no gap and no finding. */
   async verify(calls: number): Promise<void> {
     await stop(this.child);
-    const database = new Database(this.#db, { readonly: true });
+    const database = new Database(this.db, { readonly: true });
     const found = database
       .prepare(
         `SELECT max(id) AS last, count(*) AS kept, total(instr(line, ?) > 0) AS decoded,

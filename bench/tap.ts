@@ -1,4 +1,4 @@
-import { cpuMs, memoryMb, percentile, stop, type Result, type Suite } from './harness.ts';
+import { atMost, cpuMs, memoryMb, percentile, stop, type Result, type Suite } from './harness.ts';
 import { findPeers, TapUnderTest, type StartProxy } from './subjects.ts';
 import { Traffic } from './traffic.ts';
 import { envelope, EVENTS_PER_STREAM, grpc, jsonRpc, stream, untuned, type Call, type Workload } from './workloads.ts';
@@ -102,10 +102,6 @@ function ratio(measure: string, ours: number, theirs: number | undefined, atLeas
   return atLeast === undefined
     ? { measure, value }
     : { measure, value, target: `${atLeast}×`, met: ours / theirs >= atLeast };
-}
-
-function atMost(measure: string, value: number, limit: number, unit: string): Result {
-  return { measure, value: `${Number(value.toPrecision(3))} ${unit}`, target: `${limit} ${unit}`, met: value <= limit };
 }
 
 export const rates: Suite = async (report) => {
