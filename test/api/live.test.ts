@@ -70,7 +70,7 @@ test('the status counts drops, and tells when the database is gone or replaced',
     [3, 3],
     [4, 7],
   ]) {
-    writer.append({ entries: [{ record: createGap(Date.now(), dropped, 'overload', 'Too much.') }], joins: [] });
+    writer.append({ entries: [{ record: createGap(Date.now(), 'overload', dropped, 'Too much.') }], joins: [] });
     await feed.until((status) => status.dropped === total);
   }
   writer.close();

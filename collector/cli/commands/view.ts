@@ -22,7 +22,7 @@ Examples:
         const settings = captureSettings(options);
         const decryptStored = options.keys !== undefined;
         // A mistyped --db or --keys is better said here than on the page.
-        new CaptureFile({ settings, decryptStored }).reader().close();
+        (await CaptureFile.open({ settings, decryptStored })).reader().close();
         await service.openDashboard(options, settings, decryptStored);
         service.ready(`Showing ${options.db}.`, { db: options.db });
       });

@@ -1,26 +1,39 @@
-import { statSync } from 'node:fs';
+import type { WatchedKeyring } from '../../keys/watch.ts';
 import { StoreReader } from '../store/reader.ts';
-import type { SiteSettings } from './dashboard.ts';
-
-type Source = Pick<SiteSettings, 'settings' | 'decryptStored'>;
+import type { SiteOutput, SiteSettings } from './dashboard.ts';
 
 /** The database as it is now. It may not exist yet, or be replaced, while the dashboard runs. */
 export class CaptureFile {
-  readonly #site: Source;
-  #open: { reader: StoreReader; inode: number | undefined } | undefined;
+  readonly #connect: () => StoreReader;
+  #reader: StoreReader | undefined;
 
-  constructor(site: Source) {
-    this.#site = site;
+  private constructor(connect: () => StoreReader) {
+    this.#connect = connect;
+  }
+
+  /** `report` hears when the keyring is reloaded. */
+  static async open(
+    { settings: { db, keys, redact }, decryptStored }: Pick<SiteSettings, 'settings' | 'decryptStored'>,
+    report: SiteOutput['report'] = () => undefined,
+  ): Promise<CaptureFile> {
+    if (!decryptStored) return new CaptureFile(() => new StoreReader(db));
+    const [{ watchKeyring }, { DecryptingReader }] = await Promise.all([
+      import('../../keys/watch.ts'),
+      import('../store/decrypting-reader.ts'),
+    ]);
+    let watched: WatchedKeyring | undefined;
+    return new CaptureFile(() => {
+      const keyring = (watched ??= watchKeyring(keys, report));
+      return new DecryptingReader(db, () => keyring.current(), redact);
+    });
   }
 
   /** Throws a UserError that says why there is nothing to read. */
   reader(): StoreReader {
-    const { db } = this.#site.settings;
-    const inode = statSync(db, { throwIfNoEntry: false })?.ino;
-    if (this.#open && this.#open.inode !== inode) {
-      this.#open.reader.close();
-      this.#open = undefined;
+    if (this.#reader?.database.replaced()) {
+      this.#reader.close();
+      this.#reader = undefined;
     }
-    return (this.#open ??= { reader: new StoreReader(db), inode }).reader;
+    return (this.#reader ??= this.#connect());
   }
 }

@@ -30,7 +30,7 @@ function intentsFeed(filter: Filter): Feed {
     const rows: Lists['intents'][] = [];
     const gone = merges.map(({ fromKey }) => fromKey);
     for (const intent of intents) {
-      if (reader.matches(filter, intent)) rows.push(intent);
+      if (reader.lists(filter, intent)) rows.push(intent);
       else gone.push(intent.intentKey);
     }
     return rowsMessage(cursor, rows, gone);

@@ -81,7 +81,7 @@ function* allSamples({ database }: StoreReader, { start, end }: Period): Steps {
   );
   const step = database.statement<Sample>(
     `SELECT time, state, duration_ms, from_agent, to_agent FROM intents
-     WHERE key > ? AND key <= ? AND time >= ? AND time < ?`,
+     WHERE key > ? AND key <= ? AND time >= ? AND time < ? AND key NOT IN (SELECT outbound_key FROM twins)`,
   );
   for (let high = database.lastId(); high >= lowest; high -= KEYS_PER_STEP) {
     yield { samples: step.raw().all(high - KEYS_PER_STEP, high, start, end), reached: high - KEYS_PER_STEP };

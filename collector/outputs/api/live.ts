@@ -58,7 +58,7 @@ function pollFeed(file: CaptureFile, feed: Feed, after: number): Poll {
     if (started && reader.lastId() <= cursor) return { cursor };
     started = true;
     // One snapshot, so that a summary and its records agree.
-    const step = reader.database.sqlite.transaction(() => feed(reader, cursor, Math.max(cursor, reader.lastId())))();
+    const step = reader.database.snapshot(() => feed(reader, cursor, Math.max(cursor, reader.lastId())));
     cursor = step.cursor;
     return step;
   };

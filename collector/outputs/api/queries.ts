@@ -49,11 +49,10 @@ export const QUERIES = {
 
 export type QueryPath = keyof typeof QUERIES;
 
-/** A body that held a credential is not stored as bytes. */
 export function rawOf(reader: StoreReader, parameters: Parameters): Buffer {
   const { id, record } = found(reader.record(wholeNumber(parameters, 'id') ?? 0), 'record');
+  if (record.masked) throw new NotFound('The bytes are withheld, because they held a credential.');
   const raw = reader.raw(id);
   if (raw) return raw;
-  if (record.masked) throw new NotFound('The bytes are not stored, because they held a credential.');
   throw new NotFound(record.size ? 'The bytes of this message are not stored.' : 'This message has no body.');
 }

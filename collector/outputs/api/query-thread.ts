@@ -5,7 +5,7 @@ import { failureOf } from './parameters.ts';
 import { QUERIES } from './queries.ts';
 import type { Answer, Question } from './query-lane.ts';
 
-const capture = new CaptureFile(workerData as SiteSettings);
+const capture = await CaptureFile.open(workerData as SiteSettings);
 
 function answer({ path, parameters }: Question): Answer {
   try {

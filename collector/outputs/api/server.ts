@@ -41,8 +41,8 @@ function refuseUpgrade(socket: Duplex, { status, error }: Refusal | Failure): vo
   socket.end(`${head}\r\n\r\n${JSON.stringify({ error })}`, () => socket.destroy());
 }
 
-export function createHandlers(site: Site, output: SiteOutput): Handlers {
-  const file = new CaptureFile(site);
+export async function createHandlers(site: Site, output: SiteOutput): Promise<Handlers> {
+  const file = await CaptureFile.open(site, output.report);
   const lanes = { search: new QueryLane(site), figures: new QueryLane(site) };
   const status = watchStatus(site, file);
   const app = new Hono<{ Bindings: HttpBindings }>();

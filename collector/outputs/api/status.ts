@@ -13,7 +13,7 @@ export function watchStatus(site: Site, file: CaptureFile): () => Status {
     let problem = site.writeProblem;
     try {
       const reader = file.reader();
-      const capture = String(reader.database.number('SELECT id FROM store'));
+      const capture = String(reader.database.id());
       const cursor = reader.lastId();
       const before = seen.capture === capture ? seen : { cursor: 0, dropped: 0 };
       let { dropped } = before;
