@@ -37,9 +37,7 @@ export function unseal(request: Entry, keyring: Keyring, { note }: Planning): Un
   if (!hasKeys || !details?.layout || payload === undefined) {
     const why = (details && !hasKeys ? keyring.lacks(from, to) : record.unreadable) ?? 'no key opens it';
     const fix = `${hasKeys ? '' : 'Give --keys a keyring that decrypts it. '}--exact sends the captured bytes.`;
-    throw new UserError(
-      `The envelope cannot be sealed again: ${why}. ${fix}`,
-    );
+    throw new UserError(`The envelope cannot be sealed again: ${why}. ${fix}`);
   }
   // The bytes held a credential, or their key has since been rotated away. What the tap decrypted is still here.
   const plaintext = Buffer.from(JSON.stringify(payload));

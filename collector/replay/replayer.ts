@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import type { Keyring } from '../keys/keyring.ts';
 import { loadSchema } from '../keys/schema-file.ts';
 import { watchKeyring, type WatchedKeyring } from '../keys/watch.ts';
@@ -10,13 +9,14 @@ import { Capture, type Flushed } from '../pipeline/capture.ts';
 import type { CaptureSettings } from '../pipeline/settings.ts';
 import type { Schema } from '../protocols/envelope/schema.ts';
 import { decryptStored } from '../protocols/envelope/stored.ts';
-import { Masker } from '../protocols/masking/masker.ts';
+import type { Masker } from '../protocols/masking/masker.ts';
 import { planA2a } from './a2a-plan.ts';
 import { planEnvelope } from './envelope-plan.ts';
 import type { Step } from './json-path.ts';
 import { isSettled, type Original } from './original.ts';
 import type { Plan, ReplayOptions } from './plan.ts';
 import { Recorder } from './recorder.ts';
+import { learnSecretNames } from './secret-names.ts';
 import { Session } from './session.ts';
 import { readTls } from './tls.ts';
 import { judge, type Verdict } from './verdict.ts';
@@ -68,7 +68,7 @@ export class Replayer {
     this.#schema = loadSchema(settings.proto);
     this.#capture = capture;
     this.#recorder = new Recorder(capture, settings.limits, onStored);
-    this.masker = new Masker({ fingerprintKey: randomBytes(32), redact: settings.redact });
+    this.masker = capture.masker;
   }
 
   get keyring(): Keyring {
@@ -96,6 +96,7 @@ export class Replayer {
     if (options.mode === 'same-id' && options.as !== undefined) {
       throw new UserError("Under the original's id a replay keeps the original's identity. Choose one of the two.");
     }
+    learnSecretNames(this.masker, original, options);
     const { protocol, state } = original.summary;
     if (!isSettled(state))
       notes.add(`The original was last seen as ${state}, so a replay that gets further will differ.`);

@@ -32,9 +32,17 @@ async function control(fields, side = 'server', settings = {}) {
 }
 
 test.each([
-  [{ 1: { 1: ID, 2: 'db', 3: 30 } }, 'server', { method: 'progress', state: 'working', payload: { intent_id: ID, stage: 'db', progress: 30 } }],
+  [
+    { 1: { 1: ID, 2: 'db', 3: 30 } },
+    'server',
+    { method: 'progress', state: 'working', payload: { intent_id: ID, stage: 'db', progress: 30 } },
+  ],
   [{ 2: { 1: ID, 2: 'USER' } }, 'client', { method: 'abort', state: 'aborting', reason: undefined }],
-  [{ 2: { 1: ID, 2: 'DECRYPTION_FAILED' } }, 'server', { method: 'abort', state: 'failed', reason: 'DECRYPTION_FAILED' }],
+  [
+    { 2: { 1: ID, 2: 'DECRYPTION_FAILED' } },
+    'server',
+    { method: 'abort', state: 'failed', reason: 'DECRYPTION_FAILED' },
+  ],
   [{ 3: { 1: ID } }, 'client', { method: 'pause', state: 'paused' }],
   [{ 4: { 1: ID, 2: 'db' } }, 'client', { method: 'resume', state: 'working', payload: { last_stage: 'db' } }],
   [{ 5: { 1: ID } }, 'server', { method: 'aborted', state: 'canceled' }],
@@ -98,7 +106,12 @@ const AIH = Buffer.from(VECTORS.identityHeaders.protobuf, 'base64');
 
 test.each([
   ['our numbers', { 1: AIH, 2: 'http://a' }, { 1: 1, 3: TOKEN }, { endpoint: 'http://a' }],
-  ['the token where our error is', { 1: VECTORS.identityHeaders.json, 2: 'http://a' }, { 1: 1, 2: TOKEN }, { endpoint: 'http://a' }],
+  [
+    'the token where our error is',
+    { 1: VECTORS.identityHeaders.json, 2: 'http://a' },
+    { 1: 1, 2: TOKEN },
+    { endpoint: 'http://a' },
+  ],
   ['other numbers', { 1: 'http://a', 2: AIH }, { 1: TOKEN, 4: { 1: TOKEN } }, { 1: 'http://a' }],
 ])('Register with %s shows the identity, and keeps no credential', async (_, request, response, payload) => {
   const entries = await register(request, response);

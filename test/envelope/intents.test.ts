@@ -19,7 +19,11 @@ function changed(layout, change) {
 
 /** Sealed by node:crypto, under the derived nonce. */
 function sealed(plaintext) {
-  const cipher = createCipheriv('aes-256-gcm', Buffer.from(VECTORS.aesKeyHex, 'hex'), Buffer.from(VECTORS.derivedNonceHex, 'hex'));
+  const cipher = createCipheriv(
+    'aes-256-gcm',
+    Buffer.from(VECTORS.aesKeyHex, 'hex'),
+    Buffer.from(VECTORS.derivedNonceHex, 'hex'),
+  );
   const payload = Buffer.concat([cipher.update(plaintext), cipher.final(), cipher.getAuthTag()]);
   return changed('bare', (envelope) => (envelope.payload = payload));
 }
@@ -40,7 +44,13 @@ test.each([
   ['bare', { nonce: 'derived', tag: 'appended', bound: false }, 'absent'],
 ])('the %s vector gives its plaintext', async (name, layout, signature) => {
   const { record } = await decode(vector(name));
-  expect(record).toMatchObject({ intentId: `inv-req-${name}`, from: ORDER, to: INVENTORY, payload: PAYLOAD, signature });
+  expect(record).toMatchObject({
+    intentId: `inv-req-${name}`,
+    from: ORDER,
+    to: INVENTORY,
+    payload: PAYLOAD,
+    signature,
+  });
   expect(record.envelope.layout).toEqual(layout);
 });
 
@@ -56,7 +66,10 @@ test.each([
   ['der', 'base64url'],
 ])('a %s signature in %s holds, and only over this intent', async (dsaEncoding, encoding) => {
   const signedAs = (id) => {
-    const signature = sign('sha256', Buffer.from(id + VECTORS.plaintext), { key: vectorKey('order.p256'), dsaEncoding });
+    const signature = sign('sha256', Buffer.from(id + VECTORS.plaintext), {
+      key: vectorKey('order.p256'),
+      dsaEncoding,
+    });
     return decode(changed('bare', ({ metadata }) => metadata.set('sig', signature.toString(encoding))));
   };
   expect((await signedAs('inv-req-bare')).record.signature).toBe('valid');
@@ -91,16 +104,40 @@ const flip = (bytes, at) => (bytes[(at + bytes.length) % bytes.length] ^= 1);
 
 test.each([
   ['no keyring', vector(), { keys: undefined }, { cause: 'no-key', missing: 'no keyring was given' }],
-  ['only public keys', vector(), { keys: writeKeyring(SIDECAR.replace('x25519.pem', 'x25519.pub.pem')) }, { cause: 'no-key' }],
-  ['a stranger', changed('bare', (it) => (it.sourceAgent = 'agent://x')), {}, { cause: 'no-key', missing: expect.stringContaining('agent://x') }],
-  ['a rotated key', vector(), { keys: writeKeyring(`sharedKeys: [${'1'.repeat(64)}]`) }, { cause: 'wrong-key', tried: ['shared key 1'] }],
+  [
+    'only public keys',
+    vector(),
+    { keys: writeKeyring(SIDECAR.replace('x25519.pem', 'x25519.pub.pem')) },
+    { cause: 'no-key' },
+  ],
+  [
+    'a stranger',
+    changed('bare', (it) => (it.sourceAgent = 'agent://x')),
+    {},
+    { cause: 'no-key', missing: expect.stringContaining('agent://x') },
+  ],
+  [
+    'a rotated key',
+    vector(),
+    { keys: writeKeyring(`sharedKeys: [${'1'.repeat(64)}]`) },
+    { cause: 'wrong-key', tried: ['shared key 1'] },
+  ],
   ['a changed byte', changed('appended', ({ payload }) => flip(payload, 3)), {}, { cause: 'damaged', signed: false }],
-  ['other associated data', changed('detached', ({ metadata }) => metadata.set('tag', 'A'.repeat(22))), {}, { cause: 'damaged', signed: true }],
+  [
+    'other associated data',
+    changed('detached', ({ metadata }) => metadata.set('tag', 'A'.repeat(22))),
+    {},
+    { cause: 'damaged', signed: true },
+  ],
   ['a short nonce', changed('bare', ({ metadata }) => metadata.set('gcm_nonce', 'AAAA')), {}, { cause: 'unusable' }],
 ])('with %s, all but the payload is shown, and why', async (_, body, settings, failure) => {
   const { record, facts, raw } = await decode(body, settings);
   expect(facts.seal.failure).toMatchObject(failure);
-  expect(record).toMatchObject({ to: INVENTORY, payload: undefined, unreadable: expect.stringContaining('not decrypted') });
+  expect(record).toMatchObject({
+    to: INVENTORY,
+    payload: undefined,
+    unreadable: expect.stringContaining('not decrypted'),
+  });
   expect(raw).toEqual(body);
 });
 
@@ -117,7 +154,11 @@ test.each([
 ])('a body that is no envelope is known as %s', async (shape, body) => {
   const { record, facts } = await decode(body);
   expect(facts.malformed.shape).toBe(shape);
-  expect(record).toMatchObject({ protocol: 'envelope', from: ORDER, unreadable: expect.stringContaining('not an envelope') });
+  expect(record).toMatchObject({
+    protocol: 'envelope',
+    from: ORDER,
+    unreadable: expect.stringContaining('not an envelope'),
+  });
 });
 
 test('a plaintext that is not JSON is shown as text', async () => {

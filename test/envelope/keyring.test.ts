@@ -29,11 +29,20 @@ test.each([
 const SECRET = VECTORS.sharedKeyHex;
 
 test.each([
-  [SIDECAR.replace('order.p256.pub.pem', 'gone.pem'), /signingKey of agent .*order\/v2.*gone\.pem, does not exist.*relative/],
-  [SIDECAR.replace('inventory.x25519', 'inventory.p256'), /exchangeKey of agent .*inventory\/v1.*P-256, and must be X25519.*swapped/],
+  [
+    SIDECAR.replace('order.p256.pub.pem', 'gone.pem'),
+    /signingKey of agent .*order\/v2.*gone\.pem, does not exist.*relative/,
+  ],
+  [
+    SIDECAR.replace('inventory.x25519', 'inventory.p256'),
+    /exchangeKey of agent .*inventory\/v1.*P-256, and must be X25519.*swapped/,
+  ],
   [SIDECAR.replace('inventory.x25519.pem', 'keys.yaml'), /inventory\/v1.*is not PEM.*openssl genpkey/],
   [SIDECAR.replace('inventory.x25519.pem', SECRET), /inventory\/v1.*looks like a key.*PEM file/],
-  [SIDECAR.replace('exchangeKey', 'exchange_key'), /inventory\/v1 has the unknown field exchange_key\. Use exchangeKey/],
+  [
+    SIDECAR.replace('exchangeKey', 'exchange_key'),
+    /inventory\/v1 has the unknown field exchange_key\. Use exchangeKey/,
+  ],
   [`sharedKeys: [${SECRET}0]`, /entry 1 of sharedKeys must be 64 hex digits\. It has 65/],
   [`agents:\nsharedKeys: ["${SECRET}]`, /line 2.*not valid YAML/],
   ['', /no agents/],
@@ -106,7 +115,9 @@ test('keys check says which pairs can be read and verified', async () => {
   const { code, stdout } = await run(['keys', 'check', '--keys', file]);
   expect(code).toBe(0);
   expect(stdout).toContain(`${INVENTORY} <-> ${ORDER}\n  can be read\n  can be verified both ways`);
-  expect(stdout).toMatch(/order\/v2 <-> agent:\/\/third\n {2}cannot be read.*only public.*\n {2}cannot be verified.*third/);
+  expect(stdout).toMatch(
+    /order\/v2 <-> agent:\/\/third\n {2}cannot be read.*only public.*\n {2}cannot be verified.*third/,
+  );
 
   const cwd = tempFolder();
   expect((await run(['keys', 'generate'], { cwd })).code).toBe(0);

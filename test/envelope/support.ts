@@ -17,7 +17,9 @@ export function vectorKey(name) {
   const curve = createECDH('prime256v1');
   curve.setPrivateKey(scalar, 'hex');
   const point = curve.getPublicKey();
-  const [d, x, y] = [Buffer.from(scalar, 'hex'), point.subarray(1, 33), point.subarray(33)].map((part) => part.toString('base64url'));
+  const [d, x, y] = [Buffer.from(scalar, 'hex'), point.subarray(1, 33), point.subarray(33)].map((part) =>
+    part.toString('base64url'),
+  );
   return createPrivateKey({ key: { kty: 'EC', crv: 'P-256', d, x, y }, format: 'jwk' });
 }
 

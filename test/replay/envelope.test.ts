@@ -141,6 +141,17 @@ describe.skipIf(missing(peerRuns(), 'the Python packages of peer.py'))(
       expect((await dashboard.get(`/curl/${intentKey}`)).command).toContain("'X-A2A-Identity: YOUR_IDENTITY_HEADER'");
     });
 
+    test('an imported intent replays fresh, but not with an identity header that it never had', async () => {
+      const { intentId } = await capture();
+      const db = join(tempFolder(), 'imported.db');
+      await run(['import', '-', '--db', db], { input: (await run(['export', intentId, '--db', tap.db])).stdout });
+      const imported = openDashboard({ db, ready: tap.ready }, { keys: peer.bothKeys });
+      expect((await imported.post('/', { intentKey: 1, exact: true })).error).toContain('only fresh');
+      expect((await imported.replay({ intentKey: 1 })).result.same).toBe(true);
+      expect(await peer.nextOutcome()).toBe('executed');
+      await imported.close();
+    });
+
     test('--as sends under a generated identity that the receiver trusts', async () => {
       const folder = tempFolder();
       for (const name of ['inventory.x25519.pem', 'inventory.p256.pem', 'order.x25519.pub.pem', 'order.p256.pub.pem']) {

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { openCapture } from '../support/capture.ts';
 import { freePort, jsonLines, run, tempFolder } from '../support/cli.ts';
 import { findProgram, missing } from '../support/programs.ts';
-import { openDashboard, startServer } from './support.ts';
+import { openDashboard, startServer, storedRecords } from './support.ts';
 
 const send = (text, message = {}) => ({
   jsonrpc: '2.0',
@@ -91,6 +91,24 @@ test('a masked credential is not sent, the replay says that it needs one, and th
   });
   const stored = [db, `${db}-wal`].map((file) => readFileSync(file, 'latin1'));
   expect(stored + given.stdout + given.stderr).not.toContain('secret-2');
+});
+
+test('what only the tap knew to be a credential is masked in the replay too', async () => {
+  const agent = await startServer(echo);
+  const capture = await openCapture({ redact: ['x-door', 'knock', 'pin'] });
+  const request = { path: '/?knock=old', headers: { 'x-door': 'old' }, body: send('hi', { metadata: { pin: 'old' } }) };
+  capture.exchange(request, { body: reply('hi') }, { upstream: agent.url });
+  const dashboard = openDashboard(capture, { allowReplayTo: [agent.url] });
+  onTestFinished(dashboard.close);
+
+  const { intentKey } = await dashboard.replay({
+    intentKey: capture.intents()[0].intentKey,
+    to: `${agent.url}/?knock=given-1`,
+    headers: ['x-door: given-2'],
+    set: ['payload.message.metadata.pin=given-3'],
+  });
+  expect(JSON.stringify(agent.received)).toMatch(/given-1.*given-2.*given-3/);
+  expect(JSON.stringify(storedRecords(capture.db, intentKey))).not.toContain('given-');
 });
 
 test('a cut body is never sent', async () => {

@@ -15,7 +15,7 @@ The exit code is 0 when every answer is the same as the original's, and 1 when n
 
 /** The value is read later, since Commander's errors quote it and it may be a credential. */
 function repeated(flags: string, description: string): Option {
-  return new Option(flags, description).argParser((text, previous: string[] = []) => [...previous, text]);
+  return new Option(flags, description).argParser((text, previous?: string[]) => [...(previous ?? []), text]);
 }
 
 function rate(text: string): number {
