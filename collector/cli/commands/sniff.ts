@@ -1,11 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { UsageError } from '../../model/errors.ts';
 import { PacketReader } from '../../sources/packets/packet-reader.ts';
+import { parsePorts } from '../../sources/packets/ports.ts';
 import { BATCH_MS, Tcpdump } from '../../sources/packets/tcpdump.ts';
 import type { WireSink } from '../../wire/sink.ts';
 import { addCollectorOptions, type CollectorOptions, startCollector } from '../collector.ts';
-import { addOptions, list, option } from '../options.ts';
+import { addOptions, option } from '../options.ts';
 import { Service } from '../service.ts';
 
 /** By then, every packet of a moment has come through the kernel and tcpdump. */
@@ -17,7 +17,7 @@ interface SniffOptions extends CollectorOptions {
 }
 
 export function define(command: Command): void {
-  command.argument('<ports...>', 'the ports that the agents listen on', list);
+  command.argument('<ports...>', 'the ports that the agents listen on', parsePorts);
   addOptions(command, 'Packets', [
     option('--interface <name>', 'the network interface').default(process.platform === 'linux' ? 'any' : 'lo0'),
   ]);
@@ -31,21 +31,13 @@ Examples:
   sudo a2a-debugger sniff 9000
   sudo a2a-debugger sniff 9000 50051 --keys keys.yaml | jq .`,
     )
-    .action(async (texts: string[], options: SniffOptions) => {
-      const ports = texts.map(parsePort);
-      if (ports.length === 0) throw new UsageError('Name a port, like: a2a-debugger sniff 9000');
+    .action(async (ports: number[], options: SniffOptions) => {
       const service = new Service(options);
       await service.start(async () => {
         await startCollector(service, options, (sink) => startSniffing(service, sink, options.interface, ports));
         service.ready(`Watching TCP ${ports.join(', ')} on the interface ${options.interface}.`, { ports });
       });
     });
-}
-
-function parsePort(text: string): number {
-  const port = Number(text);
-  if (/^\d+$/.test(text) && port > 0 && port <= 65_535) return port;
-  throw new UsageError(`"${text}" is not a port. Give the numbers that the agents listen on, like 9000 50051.`);
 }
 
 async function startSniffing(service: Service, sink: WireSink, device: string, ports: number[]): Promise<object> {
