@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { jsonLines, run, startTap, tempFolder } from '../support/cli.ts';
+import { startAgent } from '../support/sdk.ts';
 import { apiAt, sampleDatabase, startView, WITH_TOKEN } from './api.ts';
 
 describe('on 1,000 stored calls', () => {
@@ -55,7 +56,7 @@ describe('on 1,000 stored calls', () => {
   test('a download holds the selection, and imports elsewhere', async () => {
     const { text } = await view.send('/api/export?filter=state:failed');
     const db = `${tempFolder()}/copy.db`;
-    await run(['import', '-', '--db', db], { input: text });
+    expect(await run(['import', '-', '--db', db], { input: text })).toMatchObject({ code: 0 });
     expect((await run(['intents', '--db', db])).lines.map(({ state }) => state)).toEqual(Array(10).fill('failed'));
     expect((await view.get('/export?intent=15&format=har')).log.entries).toHaveLength(1);
     const answers = jsonLines((await view.send('/api/export?list=exchanges&filter=type:response+id:1..2')).text);
@@ -78,7 +79,10 @@ describe('on 1,000 stored calls', () => {
 });
 
 test('a tap whose database cannot be created says so through the dashboard', async () => {
-  const tap = await startTap([1], ['--ui', '0', '--db', `${tempFolder()}/no/such/capture.db`], WITH_TOKEN);
+  const agent = await startAgent();
+  const tap = await startTap([agent.port], ['--ui', '0', '--db', `${tempFolder()}/no/such/capture.db`], WITH_TOKEN);
+  await fetch(`${tap.url}/.well-known/agent-card.json`);
+  await agent.close();
   const feed = await apiAt(tap.ready.ui).feed('feed=status');
   await feed.until(({ problem }) => problem?.includes('cannot be created'));
 });

@@ -6,7 +6,7 @@ import { sampleBatch } from '../../bench/store-filler.ts';
 import { filtered } from '../../cypress/journeys/driver.ts';
 import { startStage } from '../../cypress/stage/stage.ts';
 import { sampleDatabase, sendMessage, startView, TOKEN, WITH_TOKEN } from '../api/api.ts';
-import { startTap } from '../support/cli.ts';
+import { freePort, startTap } from '../support/cli.ts';
 import { eventually, noBrowser, openPage } from './browser.ts';
 
 describe.skipIf(noBrowser)('with live agents', () => {
@@ -160,7 +160,7 @@ describe.skipIf(noBrowser)('with a stored capture', () => {
   });
 
   test('an empty tap says where to send traffic, once the token is pasted', async () => {
-    const tap = await startTap([1], ['--ui', '0'], WITH_TOKEN);
+    const tap = await startTap([await freePort()], ['--ui', '0'], WITH_TOKEN);
     const { page, visit } = await openPage(tap.ready.ui);
     await visit('/');
     await page.getByLabel('The URL or the token').fill(TOKEN);

@@ -1,7 +1,6 @@
 /** The private file beside the database that tells `url` where the dashboard is and what its token is. */
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { asString, isObject } from '../../model/json.ts';
 
 // A tap and a `view` can serve one database at once.
@@ -57,7 +56,6 @@ export function announce(db: string, address: string, token: string): void {
     dashboards: [{ address, tokenFromEnvironment }, ...others].slice(0, ADDRESSES_KEPT),
   };
   const draft = `${accessFileOf(db)}.${randomBytes(4).toString('hex')}`;
-  mkdirSync(dirname(db), { recursive: true });
   writeFileSync(draft, `${JSON.stringify(access)}\n`, { mode: 0o600, flag: 'wx' });
   renameSync(draft, accessFileOf(db));
 }
