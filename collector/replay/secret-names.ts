@@ -6,7 +6,7 @@ import type { Original } from './original.ts';
 import type { ReplayOptions } from './plan.ts';
 
 const NEVER_SECRET_HEADER =
-  /^(host|accept.*|content-type|user-agent|(x-)?a2a-(version|extensions)|trace(parent|state))$/i;
+  /^(host|intent_id|accept.*|content-type|user-agent|(x-)?a2a-(version|extensions)|trace(parent|state))$/i;
 /** These were masked for what they held or where they stood, which the masker will see again by itself. */
 const CONTENT_FIELD = /^(text|raw|url|data|name|message|token|value|\d+)$/;
 
