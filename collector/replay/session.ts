@@ -4,6 +4,7 @@ import { messageOf, UserError } from '../model/errors.ts';
 import type { IntentSummary } from '../model/intent.ts';
 import type { TrafficRecord } from '../model/record.ts';
 import type { State } from '../model/states.ts';
+import type { ReplayAction } from '../outputs/api/replay-types.ts';
 import type { OutgoingCall, RunningCall } from './call.ts';
 import type { Recorder } from './recorder.ts';
 import { sendGrpc } from './send-grpc.ts';
@@ -12,15 +13,13 @@ import type { TlsSettings } from './tls.ts';
 
 const RECORD_BYTES = 500;
 
-export type Action = 'cancel' | 'abort' | 'pause' | 'resume';
-
 /** One replay while it runs: its calls, and the records that came of them. */
 export class Session {
   readonly entries: Entry[] = [];
   /** The new intent, from its first record on. */
   intent: IntentSummary | undefined;
   /** What the user can do to it now. */
-  actions: Partial<Record<Action, () => void>> = {};
+  actions: Partial<Record<ReplayAction, () => void>> = {};
   /** Roughly what its entries take up. */
   heldBytes = 0;
   /** Resolves with the reason when the replay is stopped short. */
