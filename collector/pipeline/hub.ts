@@ -5,7 +5,7 @@ import { TRANSFER_VERSION, type Parcel } from '../model/transfer.ts';
 import type { Copied, Copier } from '../outputs/store/copier.ts';
 import { RedisLink } from '../redis/link.ts';
 import type { RedisSettings, StreamEntry } from '../redis/protocol.ts';
-import { StreamReader } from '../sources/redis/stream-reader.ts';
+import { StreamReader, type Published } from '../sources/redis/stream-reader.ts';
 import { lossOf, unpack } from '../sources/redis/unpack.ts';
 
 const RETRY_MS = 250;
@@ -27,7 +27,7 @@ export class Hub {
   readonly #output: HubOutput;
   readonly #link: RedisLink;
   readonly #stream: StreamReader;
-  readonly #sidecars = new Map<number, { source?: string; seenAt: number }>();
+  readonly #seenAt = new Map<number, number>();
   #choresAt = 0;
   #blocked: string | undefined;
 
@@ -56,7 +56,7 @@ export class Hub {
   }
 
   async #step(): Promise<void> {
-    let published: Map<number, number> | undefined;
+    let published: Published[] | undefined;
     if (Date.now() >= this.#choresAt) {
       if (!(await this.#stream.holdsLease())) throw new UserError(OTHER_HUB);
       this.#copier.maintain(Date.now());
@@ -84,25 +84,25 @@ export class Hub {
       throw new UserError(`The sidecar ${source} is newer than this hub. Upgrade the hub.`);
     const cursor = cursors.get(origin) ?? this.#copier.database.mark(markOf(origin));
     cursors.set(origin, Math.max(cursor, upTo));
-    this.#sidecars.set(origin, { source: source || undefined, seenAt: now });
+    this.#seenAt.set(origin, now);
     return upTo > cursor ? [unpack(entry, cursor, now)] : [];
   }
 
   /** The stream is empty, so what was published before and never came is lost. No later entry need come to show it. */
-  #findLost(published: Map<number, number>, cursors: Map<number, number>, now: number): Parcel[] {
-    return [...published].flatMap(([origin, upTo]) => {
+  #findLost(published: Published[], cursors: Map<number, number>, now: number): Parcel[] {
+    return published.flatMap(({ origin, source, upTo }) => {
       const dropped = upTo - this.#copier.database.mark(markOf(origin));
       if (dropped <= 0) return [];
       cursors.set(origin, upTo);
-      return { origin, items: lossOf('hub-trimmed', dropped, this.#sidecars.get(origin)?.source, now) };
+      return { origin, items: lossOf('hub-trimmed', dropped, source, now) };
     });
   }
 
-  #takeSilent(published: Map<number, number>, now: number): number[] {
-    for (const origin of published.keys()) if (!this.#sidecars.has(origin)) this.#sidecars.set(origin, { seenAt: now });
-    const silent = [...this.#sidecars].filter(([, { seenAt }]) => now - seenAt > FORGET_AFTER_MS);
-    for (const [origin] of silent) this.#sidecars.delete(origin);
-    return silent.map(([origin]) => origin);
+  #takeSilent(published: Published[], now: number): number[] {
+    for (const { origin } of published) if (!this.#seenAt.has(origin)) this.#seenAt.set(origin, now);
+    const silent = [...this.#seenAt].filter(([, seenAt]) => now - seenAt > FORGET_AFTER_MS).map(([origin]) => origin);
+    for (const origin of silent) this.#seenAt.delete(origin);
+    return silent;
   }
 
   #block(reason: string | undefined): void {

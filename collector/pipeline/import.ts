@@ -34,8 +34,7 @@ export interface Imported {
 
 type Steps = Iterable<{ events: WireEvent[]; time: number }> | AsyncIterable<{ events: WireEvent[]; time: number }>;
 
-export async function importFile(job: ImportJob): Promise<Imported> {
-  const input = await openInput(job.file);
+export function importFile(input: Input, job: ImportJob): Promise<Imported> {
   return input.format === 'lines' ? copyLines(input, job) : decodeTraffic(input, job);
 }
 

@@ -1,6 +1,6 @@
 /**
  * What sidecars and the hub agree on. A sidecar appends stretches of its records to one stream, each saying which ids it
- * covers. Two hashes hold, for each sidecar's database, the id that has been published and the id that the hub has
+ * covers. Two hashes hold, for each sidecar's database, the id that has been published (with its name) and the id that the hub has
  * stored. They live and die with the stream, so after Redis has lost data they say where to go on from.
  */
 

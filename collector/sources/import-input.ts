@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { pipeline } from 'node:stream';
+import { addAbortSignal, pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codeOf, messageOf, UserError } from '../model/errors.ts';
 import { isPacketCapture } from './packets/import.ts';
@@ -26,11 +26,11 @@ export interface Input {
   digest(): string;
 }
 
-/** Opens a file, or stdin for `-`, undoes gzip, and tells the format by the first bytes. */
-export async function openInput(file: string): Promise<Input> {
+/** Opens a file, or stdin for `-`, undoes gzip, and tells the format by the first bytes. `end` ends it early. */
+export async function openInput(file: string, end?: AbortSignal): Promise<Input> {
   const name = file === '-' ? 'the input' : file;
   const source = file === '-' ? process.stdin : createReadStream(file, { highWaterMark: CHUNK_BYTES });
-  let { start, chunks } = await peek(explaining(source, name));
+  let { start, chunks } = await peek(explaining(end ? addAbortSignal(end, source) : source, name));
   if (start.subarray(0, GZIP.length).equals(GZIP)) {
     const inflated = pipeline(chunks, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined);
     ({ start, chunks } = await peek(explaining(inflated, name)));
@@ -76,6 +76,7 @@ async function* explaining(input: AsyncIterable<Buffer>, name: string): AsyncGen
   try {
     yield* input;
   } catch (error) {
+    if (codeOf(error) === 'ABORT_ERR') return;
     if (error instanceof UserError) throw error;
     throw new UserError(`Cannot read ${name}: ${READ_FAULTS[codeOf(error) ?? ''] ?? messageOf(error)}.`);
   }

@@ -1,21 +1,23 @@
 import { Option, type Command } from 'commander';
-import { UsageError, UserError } from '../../model/errors.ts';
+import { UserError } from '../../model/errors.ts';
 import { printable } from '../../model/printable.ts';
 import { createRecord } from '../../model/record.ts';
 import { formatTerminalLine, terminalOf } from '../../outputs/lines/terminal.ts';
 import { importFile, type Imported } from '../../pipeline/import.ts';
-import { KNOWN_FORMATS } from '../../sources/import-input.ts';
-import { addCaptureOptions, captureSettings, list, option, type CaptureOptions } from '../options.ts';
+import { KNOWN_FORMATS, openInput } from '../../sources/import-input.ts';
+import { parsePorts } from '../../sources/packets/ports.ts';
+import { addCaptureOptions, captureSettings, option, type CaptureOptions } from '../options.ts';
 import { writeOut } from '../reading.ts';
 
 const MAX_PROBLEMS_SHOWN = 20;
+const LAST_BYTES_MS = 500;
 
 const EXAMPLES = `
 Examples:
   a2a-debugger import bug.jsonl --db bug.db && a2a-debugger view --db bug.db
   a2a-debugger import session.har
   kubectl logs POD -c a2a-debugger | a2a-debugger import -
-  tcpdump -i lo -U -w - port 9000 | a2a-debugger import - --print --keys keys.yaml
+  tcpdump -i lo -U -w - port 9000 | a2a-debugger import - --keys keys.yaml
 
 The exit code is 1 when part of the input was damaged. The rest is imported.`;
 
@@ -26,20 +28,22 @@ interface ImportOptions extends CaptureOptions {
   json?: boolean;
 }
 
-function ports(text: string, previous: number[] = []): number[] {
-  const numbers = list(text).map(Number);
-  if (numbers.every((port) => Number.isInteger(port) && port > 0 && port < 65_536)) return [...previous, ...numbers];
-  throw new UsageError(`"${text}" is not a port. Give --port a number from 1 to 65535.`);
-}
-
 export function define(command: Command): void {
   command
     .argument('<file>', `${KNOWN_FORMATS}, plain or gzipped; - reads stdin`)
-    .option('--print', 'print the records as they are stored')
-    .addOption(new Option('--port <ports>', "of a packet capture, read only these servers' ports").argParser(ports))
+    .option('--print', 'print the records as they are stored (default: for packets on stdin)')
+    .option('--no-print', 'print only the summary')
+    .addOption(new Option('--port <ports>', "of a packet capture, read only these servers' ports").argParser(parsePorts))
     .option('--again', 'decode a HAR file or packet capture that was imported before')
     .addOption(option('--json', 'print JSON lines on a terminal too'));
   addCaptureOptions(command).addHelpText('after', EXAMPLES).action(runImport);
+}
+
+/** Ctrl-C is how a live pipe ends. It reaches the program before the pipe too, which gets a moment to finish. */
+function endOnSignal(): AbortSignal {
+  const end = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => setTimeout(() => end.abort(), LAST_BYTES_MS).unref());
+  return end.signal;
 }
 
 async function runImport(file: string, options: ImportOptions, command: Command): Promise<void> {
@@ -51,9 +55,12 @@ async function runImport(file: string, options: ImportOptions, command: Command)
   const problems: string[] = [];
   const counts = { records: 0, intents: 0, damaged: 0 };
 
+  const input = await openInput(file, file === '-' ? endOnSignal() : undefined);
+  const { print = file === '-' && input.format === 'packets' } = options;
+
   let result: Imported;
   try {
-    result = await importFile({
+    result = await importFile(input, {
       file,
       settings,
       ports: options.port,
@@ -63,7 +70,7 @@ async function runImport(file: string, options: ImportOptions, command: Command)
       async stored(entries, lines) {
         counts.records += entries.length;
         counts.intents += entries.filter(({ record }) => record.intentKey === record.id).length;
-        if (!options.print) return;
+        if (!print) return;
         const shown = terminal
           ? entries.map(({ record }) => formatTerminalLine(record, terminal))
           : lines.map(printable);

@@ -14,11 +14,12 @@ const MAX_STREAM_ENTRIES = 1_000_000;
 
 /** Appends only if Redis holds what the sidecar thinks it has published. Returns both marks. */
 const PUBLISH = `
-  local origin, expected, upTo = ARGV[1], ARGV[2], ARGV[3]
-  local published = redis.call('HGET', KEYS[2], origin) or '0'
+  local origin, expected, upTo, source = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
+  local published = string.match(redis.call('HGET', KEYS[2], origin) or '0', '%d+')
   if upTo and published == expected then
-    redis.call('XADD', KEYS[1], 'MAXLEN', '~', ${MAX_STREAM_ENTRIES}, '*', 'origin', origin, 'upTo', upTo, unpack(ARGV, 4))
-    redis.call('HSET', KEYS[2], origin, upTo)
+    redis.call('XADD', KEYS[1], 'MAXLEN', '~', ${MAX_STREAM_ENTRIES}, '*',
+      'origin', origin, 'upTo', upTo, 'source', source, unpack(ARGV, 5))
+    redis.call('HSET', KEYS[2], origin, upTo .. ' ' .. source)
     published = upTo
   end
   return {published, redis.call('HGET', KEYS[3], origin) or '0'}`;
@@ -91,7 +92,7 @@ export class Publisher {
     const { text, taken } = transferLines(database, ids);
     const upTo = ids[taken - 1];
     const source = this.#settings.source ?? '';
-    const entry = upTo ? [upTo, 'version', TRANSFER_VERSION, 'source', source, 'after', after, 'lines', text] : [];
+    const entry = upTo ? [upTo, source, 'version', TRANSFER_VERSION, 'after', after, 'lines', text] : [];
     const { stream, published: publishedKey, stored: storedKey } = this.#keys;
     let marks: string[];
     try {

@@ -73,8 +73,9 @@ export class CopyBatch {
       this.entries.push({ record });
       return;
     }
-    // The time tells apart the records of two copies of one file, which go on with the same numbers.
-    if (origin.times.get(id) === record.time || this.#isStored(origin.id, id, Date.parse(record.time))) {
+    const repeated = origin.times.get(id) === record.time;
+    const storedId = repeated ? 0 : this.#storedId(origin.id, record);
+    if (repeated || (storedId !== 0 && !this.#takeOutIfMisplaced(origin, record, storedId))) {
       this.duplicates += 1;
       return;
     }
@@ -89,16 +90,27 @@ export class CopyBatch {
           ? known
           : this.#create(origin, intentKey, createSummary(intentId, record.time));
       if (intent.intentId !== intentId) this.#rename(intent, intentId, record.contextId);
-      summarize(intent, record);
+      if (storedId === 0) summarize(intent, record);
       this.#extended.add((entry.intent = intent));
     }
     this.entries.push(entry);
   }
 
-  #isStored(origin: number, id: number, time: number): boolean {
-    const copied = 'SELECT 1 FROM records WHERE origin = ? AND origin_id = ? AND time = ?';
-    if (this.#database.number(copied, origin, id, time) === 1) return true;
-    return origin === this.#ownId && this.#database.number('SELECT time FROM records WHERE id = ?', id) === time;
+  /** The time tells apart the records of two copies of one file, which go on with the same numbers. */
+  #storedId(origin: number, { id, time }: TrafficRecord): number {
+    const ms = Date.parse(time);
+    const copy = this.#database.number('SELECT id FROM records WHERE origin = ? AND origin_id = ? AND time = ?', origin, id, ms);
+    if (copy !== 0 || origin !== this.#ownId) return copy;
+    return this.#database.number('SELECT id FROM records WHERE id = ? AND time = ?', id, ms);
+  }
+
+  /** When a whole file follows a damaged one, the records after each hole move behind it, so that chunks stay in order. */
+  #takeOutIfMisplaced(origin: Origin, { id, intentKey }: TrafficRecord, storedId: number): boolean {
+    const intent = intentKey === undefined ? undefined : this.#intent(origin, intentKey);
+    if (!intent) return false;
+    const sql = 'SELECT origin_id < ? FROM records WHERE owner = ? ORDER BY id DESC LIMIT 1';
+    if (!this.#extended.has(intent) && this.#database.number(sql, id, intent.intentKey) === 0) return false;
+    return this.#database.run('DELETE FROM records WHERE id = ?', storedId) === 1;
   }
 
   #exchange(origin: Origin, exchange: number, starts: boolean): ExchangeHandle {

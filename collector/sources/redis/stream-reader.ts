@@ -15,7 +15,10 @@ const LEASE = `
   return holder`;
 
 const id = z.coerce.number().int().nonnegative();
-const ENTRY = z.object({ version: id, origin: id, source: z.string(), after: id, upTo: id, lines: z.string() });
+const PUBLISHED = z.object({ origin: id, source: z.string(), upTo: id });
+const ENTRY = PUBLISHED.extend({ version: id, after: id, lines: z.string() });
+
+export type Published = z.infer<typeof PUBLISHED>;
 
 /** The fields are missing when the entry was trimmed after it was delivered. */
 type Reply = [stream: string, entries: [id: string, fields: string[] | null][]][] | null;
@@ -76,10 +79,11 @@ export class StreamReader {
   }
 
   /** How far each sidecar has published. */
-  async published(): Promise<Map<number, number>> {
-    const marks = Object.entries(await this.#link.redis.hgetall(this.#keys.published));
-    const pairs = marks.map(([origin, upTo]) => [Number(origin), Number(upTo)] as const);
-    return new Map(pairs.filter((pair) => pair.every(Number.isSafeInteger)));
+  async published(): Promise<Published[]> {
+    return Object.entries(await this.#link.redis.hgetall(this.#keys.published)).flatMap(([origin, mark]) => {
+      const [, upTo, source] = /^(\d+) (.*)$/s.exec(mark) ?? [];
+      return PUBLISHED.safeParse({ origin, upTo, source }).data ?? [];
+    });
   }
 
   /** Pods come and go. One that still runs goes on from what the hub last confirmed to it. */

@@ -17,11 +17,11 @@ const LOSSES = {
 export function lossOf(
   event: keyof typeof LOSSES,
   dropped: number,
-  source: string | undefined,
+  source: string,
   now: number,
 ): Transferred[] {
   if (dropped <= 0) return [];
-  const record = createGap(now, event, dropped, `${dropped} records of ${source ?? 'a sidecar'} ${LOSSES[event]}.`);
+  const record = createGap(now, event, dropped, `${dropped} records of ${source} ${LOSSES[event]}.`);
   record.source = source;
   return [{ kind: 'record', record }];
 }
@@ -44,18 +44,17 @@ export function unpack({ origin, source, after, upTo, lines }: StreamEntry, curs
     if (line.kind === 'record') {
       reached = line.record.id;
       if (reached <= cursor) continue;
-      line.record.source ??= source || undefined;
+      line.record.source ??= source;
       // The ids before such a gap were never stored, and it reports them itself.
       missing -= 1 + (line.record.event === STORE_FAILED ? (line.record.dropped ?? 0) : 0);
     }
     if (line.kind === 'record' || line.kind === 'merge' || (line.kind === 'intent' && reached > cursor))
       items.push(line);
   }
-  const name = source || undefined;
   const gaps = [
-    ...lossOf('hub-trimmed', after - cursor, name, now),
-    ...lossOf('hub-expired', missing - unreadable, name, now),
-    ...lossOf('hub-unreadable', Math.min(missing, unreadable), name, now),
+    ...lossOf('hub-trimmed', after - cursor, source, now),
+    ...lossOf('hub-expired', missing - unreadable, source, now),
+    ...lossOf('hub-unreadable', Math.min(missing, unreadable), source, now),
   ];
   return { origin, items: [...gaps, ...items] };
 }
