@@ -1,9 +1,11 @@
 import { cpus } from 'node:os';
+import { run as api } from './dashboard-api.ts';
+import { run as dashboard } from './dashboard.ts';
 import { pinDriver, type Suite } from './harness.ts';
 import { run as replay } from './replay.ts';
 import { footprint, latency, rates, soak } from './tap.ts';
 
-const SUITES: Record<string, Suite> = { rates, latency, footprint, soak, replay };
+const SUITES: Record<string, Suite> = { rates, latency, footprint, soak, replay, dashboard, api };
 /** The others take minutes each, so they run when named. */
 const USUAL = ['rates', 'latency', 'footprint'];
 

@@ -16,6 +16,8 @@ export interface OpenIntent {
   restored: boolean;
   openCalls: number;
   lastSeen: number;
+  /** Its index among the intents under way, or -1. */
+  place: number;
 }
 
 /** Finds intents by id. It keeps two generations and forgets the older at once, which is cheaper than a true LRU. */

@@ -1,14 +1,13 @@
 import type { Batch } from '../model/batch.ts';
 import { absorb, createSummary, describe, summarize, type IntentSummary } from '../model/intent.ts';
 import { createRecord, type Protocol, type TrafficRecord } from '../model/record.ts';
-import { isActive, isTerminal } from '../model/states.ts';
+import { isTerminal } from '../model/states.ts';
 import type { Call, Message } from '../protocols/codec.ts';
 import type { NoticeEvent } from '../wire/events.ts';
 import type { Diagnosis, Raised } from './diagnosis.ts';
 import { OpenIntents, replayConnection, type OpenIntent } from './open-intents.ts';
+import { UnderWay } from './under-way.ts';
 
-/** A task can finish with no traffic showing it, so a silent one stops counting as open. */
-const SILENT_MS = 5 * 60_000;
 const STARTING_METHODS = new Set(['SendMessage', 'SendStreamingMessage', 'Intent', 'StreamControl']);
 
 export interface TrackerOptions {
@@ -23,22 +22,18 @@ export interface TrackerOptions {
 export class Tracker {
   readonly #options: TrackerOptions;
   readonly #intents: OpenIntents;
-  readonly #ofCall = new Map<Call, OpenIntent>();
-  /** Inbound intents under way, one of which may be the cause of an outbound call. */
-  readonly #underWay = new Set<OpenIntent>();
+  readonly #underWay: UnderWay;
   #batch: Batch = { entries: [], joins: [] };
 
   constructor(options: TrackerOptions) {
     this.#options = options;
     this.#intents = new OpenIntents(options.openIntents);
+    this.#underWay = new UnderWay(options.openIntents);
   }
 
   message(message: Message): void {
     const { record, call } = message;
-    if (record.type === 'request' && record.direction === 'outbound' && this.#underWay.size === 1) {
-      const [cause] = this.#underWay;
-      record.during = cause?.summary.intentId;
-    }
+    if (record.type === 'request' && record.direction === 'outbound') record.during = this.#underWay.only()?.intentId;
     const open = this.#intentOf(message);
     if (open) {
       message.intent = open.summary;
@@ -50,8 +45,8 @@ export class Tracker {
     this.#options.diagnosis.inspect(message, { intent: open?.summary, sawStart });
     if (open) summarize(open.summary, record);
     this.#batch.entries.push(message);
-    this.#follow(call, record.type === 'response' ? undefined : open);
-    if (open) this.#noteActivity(open, message.time);
+    follow(call, record.type === 'response' ? undefined : open);
+    if (open) this.#underWay.update(open, message.time);
   }
 
   notice(event: NoticeEvent): void {
@@ -60,9 +55,7 @@ export class Tracker {
 
   tick(now: number): void {
     this.#raise(this.#options.diagnosis.tick(now));
-    for (const open of this.#underWay) {
-      if (open.openCalls === 0 && now - open.lastSeen > SILENT_MS) this.#underWay.delete(open);
-    }
+    this.#underWay.forgetSilent(now);
   }
 
   /** Adds a record that no exchange made, such as a gap or the verdict of a replay. */
@@ -82,7 +75,7 @@ export class Tracker {
   #intentOf(message: Message): OpenIntent | undefined {
     const { intentId } = message.record;
     if (intentId === undefined) return undefined;
-    const current = this.#ofCall.get(message.call);
+    const current = trackedBy(message.call);
     if (current?.provisional) return message.provisional ? current : this.#name(current, intentId, message);
     if (current?.summary.intentId === intentId) return current;
     if (message.provisional) return this.#create(intentId, message);
@@ -101,7 +94,16 @@ export class Tracker {
     // Also when an answer is the first to name the intent, its request says who asked what.
     if (!stored && call.opening) describe(summary, call.opening);
     const restored = stored !== undefined;
-    const open = { summary, protocol: record.protocol, replay, provisional, restored, openCalls: 0, lastSeen: 0 };
+    const open = {
+      summary,
+      protocol: record.protocol,
+      replay,
+      provisional,
+      restored,
+      openCalls: 0,
+      lastSeen: 0,
+      place: -1,
+    };
     if (!provisional) this.#intents.add(open);
     return open;
   }
@@ -118,29 +120,11 @@ export class Tracker {
       this.#intents.add(open);
     } else {
       absorb(to, from);
-      this.#underWay.delete(open);
+      this.#underWay.remove(open);
     }
     to.contextId = message.record.contextId ?? to.contextId;
     if (from !== to || from.intentKey !== 0) this.#batch.joins.push({ from, to });
     return target;
-  }
-
-  #follow(call: Call, open: OpenIntent | undefined): void {
-    const before = this.#ofCall.get(call);
-    if (before === open) return;
-    if (before) before.openCalls -= 1;
-    if (open) {
-      open.openCalls += 1;
-      this.#ofCall.set(call, open);
-    } else this.#ofCall.delete(call);
-  }
-
-  #noteActivity(open: OpenIntent, time: number): void {
-    const { direction, state } = open.summary;
-    open.lastSeen = time;
-    const underWay = isActive(state) || (open.openCalls > 0 && !isTerminal(state));
-    if (!underWay || direction !== 'inbound' || open.replay !== undefined) this.#underWay.delete(open);
-    else if (this.#underWay.size < this.#options.openIntents) this.#underWay.add(open);
   }
 
   #raise(raised: Raised[]): void {
@@ -155,6 +139,17 @@ export class Tracker {
       this.note(record, intent);
     }
   }
+}
+
+function trackedBy(call: Call): OpenIntent | undefined {
+  return call.tracked as OpenIntent | undefined;
+}
+
+function follow(call: Call, open: OpenIntent | undefined): void {
+  const before = trackedBy(call);
+  if (before) before.openCalls -= 1;
+  if (open) open.openCalls += 1;
+  call.tracked = open;
 }
 
 function sawStartOf(summary: IntentSummary, record: TrafficRecord): boolean {

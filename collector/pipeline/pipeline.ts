@@ -11,7 +11,7 @@ import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
 
 /** How long events gather before they go to the worker: long enough to share a commit, too short to notice. */
 const GATHER_MS = 25;
-const GATHER_BYTES = 512 * 1024;
+const GATHER_BYTES = 128 * 1024;
 const TICK_MS = 1000;
 const RESTART_DELAY_MS = 500;
 /** At shutdown, a worker that finishes nothing for this long is given up on. */

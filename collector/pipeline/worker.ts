@@ -8,8 +8,8 @@ import { Capture } from './capture.ts';
 import { unpackEvents } from './event-batch.ts';
 import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
 
-/** Under a backlog, this many events share a transaction: more would only hold more decoded payloads in memory. */
-const FIELDS_PER_COMMIT = 8000;
+/** Under a backlog, jobs share a commit up to here. Records that wait any longer outlive the young garbage collector. */
+const FIELDS_PER_COMMIT = 1500;
 const BYTES_PER_COMMIT = 1024 * 1024;
 
 const port = parentPort as MessagePort;

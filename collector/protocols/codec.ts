@@ -23,6 +23,8 @@ export interface Call {
   items: number;
   /** The `request` record. It loses its payload and text once a stream has begun, or at once when they are large. */
   opening?: TrafficRecord;
+  /** The next stage's own note of which intent this call belongs to. */
+  tracked?: unknown;
 }
 
 /** What `protocols` hands to `intents`: an entry, and what rules need beyond its record. */

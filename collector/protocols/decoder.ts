@@ -7,8 +7,11 @@ import type { Masker } from './masking/masker.ts';
 export class Decoder {
   readonly #context: DecoderContext;
   readonly #masker: Masker;
-  readonly #open = new Map<number, ExchangeDecoder>();
-  readonly #probes = new Set<number>();
+  /**
+   * By exchange; `null` for a Kubernetes probe. Not a Map: the tables that a busy Map discards still point at its old
+   * values, which then survive the young garbage collector at a fifth of the tap's CPU.
+   */
+  readonly #open: Record<number, ExchangeDecoder | null> = {};
   /** Answers and items of exchanges whose start was never seen, as after the decoding thread was restarted. */
   orphans = 0;
 
@@ -20,15 +23,17 @@ export class Decoder {
   accept(event: Exclude<WireEvent, NoticeEvent>): void {
     if (event.kind === 'request') {
       const head = parseHead(event.head);
-      if (headerValue(head.headers, 'user-agent')?.startsWith('kube-probe/')) this.#probes.add(event.exchange);
-      else this.#open.set(event.exchange, new ExchangeDecoder(this.#context, this.#masker.forCall(), event, head));
+      const probe = headerValue(head.headers, 'user-agent')?.startsWith('kube-probe/');
+      this.#open[event.exchange] = probe
+        ? null
+        : new ExchangeDecoder(this.#context, this.#masker.forCall(), event, head);
       return;
     }
-    const exchange = this.#open.get(event.exchange);
+    const exchange = this.#open[event.exchange];
     if (event.kind === 'response') return exchange?.response(event);
-    if (!exchange && !this.#probes.has(event.exchange)) this.orphans += 1;
+    if (exchange === undefined) this.orphans += 1;
     if (event.kind === 'item') return exchange?.item(event);
-    if (!this.#open.delete(event.exchange)) this.#probes.delete(event.exchange);
+    Reflect.deleteProperty(this.#open, event.exchange);
     exchange?.end(event);
   }
 }

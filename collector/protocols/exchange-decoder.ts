@@ -59,6 +59,7 @@ export class ExchangeDecoder {
       streamed: false,
       items: 0,
       opening: undefined,
+      tracked: undefined,
     });
     // Heads come first, so that the masker knows their credentials when a body repeats them.
     const path = masker.target(request.target);
