@@ -19,13 +19,14 @@ done
 scratch=$(mktemp -d)
 servers=()
 clean_up() {
-  for pid in "${servers[@]}"; do kill -KILL "$pid" && wait "$pid" || true; done 2>/dev/null
+  for pid in "${servers[@]}"; do kill -KILL "$pid" || true; done 2>/dev/null
+  wait 2>/dev/null
   rm -rf "$scratch"
 }
 trap clean_up EXIT
 
 free_port() {
-  node -e 'net.createServer().listen(0, "127.0.0.1", function () { console.log(`${this.address().port}`); this.close() })'
+  node -e 'net.createServer().listen(0, "127.0.0.1", function () { console.log(String(this.address().port)); this.close() })'
 }
 
 etcd_url=http://127.0.0.1:$(free_port)

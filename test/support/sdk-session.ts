@@ -22,7 +22,7 @@ export async function runSession(client: SdkClient) {
   const canceled = await client.cancel(interrupted[0].taskId);
   interrupted.push(...(await collect(slow)));
 
-  const intent = ({ taskId, state, text }) => ({ intentId: taskId, state, text });
+  const intent = ({ taskId, state, text, statusText }) => ({ intentId: taskId, state, text: statusText ?? text });
   const intents = [
     { intentId: messageId, state: 'completed', text: reply.text },
     intent(got),
