@@ -237,6 +237,12 @@ describe('JSON', () => {
   });
 });
 
+test.each([
+  [`https://a.example/hooks/${SECRET}?t=${SECRET}`, 'https://a.example/hooks/#?t=#'],
+  ['/hook/5f2a7c7d-9f8e-4d2a-8c1b-0a1b2c3d4e5f', '/hook/#'],
+  [`https://orders-2027-eu-001.internal/a2a-push-notifications?taskId=${SECRET}&v=2024-10-01-preview`, undefined],
+])('the webhook URL %s', (url, expected = url) => expect(blank(shared.forCall().webhookUrl(url))).toBe(expected));
+
 describe('echoes', () => {
   const key = 'abc+def/ghi=';
   const afterRequest = () => {

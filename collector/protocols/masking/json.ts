@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../model/json.ts';
 import { hideAfterScheme, type Hide } from './assignments.ts';
-import { embeddedScheme, holdsCredential, looksRandom, type NameKind, type SecretNames } from './names.ts';
+import { embeddedScheme, holdsCredential, type NameKind, type SecretNames } from './names.ts';
 
 /** Under these, `apiKey` or `password` names a scheme or a parameter, and its object describes it. */
 const DESCRIPTIONS = new Set([
@@ -18,6 +18,7 @@ const IDS = new Set(['id', 'taskId', 'contextId', 'messageId', 'sessionId', 'int
 export interface StringMasker {
   hide: Hide;
   text(text: string): string;
+  webhookUrl(url: string): string;
   /** Like `text`, but leaves echoes of the call's own credentials. */
   scan(text: string): string;
 }
@@ -89,7 +90,7 @@ export class JsonWalk {
     if (typeof member === 'string') {
       if (kind === 'plain') {
         if (key === 'url' && (this.#parentKey.includes('ushNotification') || isWebhook(object)))
-          return this.#webhookUrl(member);
+          return this.#strings.webhookUrl(member);
         const masked = this.#strings.text(member);
         return masked !== member && IDS.has(key) ? this.#strings.scan(member) : masked;
       }
@@ -115,13 +116,6 @@ export class JsonWalk {
   #scopes(scopes: unknown): unknown {
     if (isObject(scopes)) this.keys += Object.keys(scopes).length;
     return scopes;
-  }
-
-  /** A webhook's secret can be under any parameter name. */
-  #webhookUrl(url: string): string {
-    return this.#strings
-      .text(url)
-      .replace(/(?<==)[^&#=]+=*/g, (value) => (looksRandom(value) ? this.#strings.hide(value) : value));
   }
 
   #rename(object: JsonObject, key: string, replacement: string): void {

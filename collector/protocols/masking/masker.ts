@@ -12,6 +12,7 @@ const GRPC_HEADER = /^(?:grpc-.*|content-type|te|host|user-agent|accept-encoding
 /** Most of a usual head, and never a credential. */
 const PROTOCOL_HEADER =
   /^(?:host|date|connection|keep-alive|te|accept(?:-.*)?|content-(?:type|length|encoding)|transfer-encoding|a2a-version|traceparent)$/i;
+const WEBHOOK_PART = /(?<=(?<![:/])\/|(?<![Ii]d)=)[^/?&#=]+=*/g;
 const COOKIE_ATTRIBUTE = /^\s*(?:path|domain|expires|max-age|samesite|priority)=$/i;
 
 /** A shorter credential would be found in innocent text. */
@@ -83,6 +84,11 @@ export class CallMasker {
 
   target(target: string): string {
     return this.text(target);
+  }
+
+  /** A webhook's secret can be a path segment or any parameter. It is not remembered, as it may be a task's id. */
+  webhookUrl(url: string): string {
+    return this.text(url).replace(WEBHOOK_PART, (part) => (looksRandom(part) ? this.#shared.markers.get(part) : part));
   }
 
   /**

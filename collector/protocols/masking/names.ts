@@ -116,9 +116,8 @@ export function holdsCredential(kind: NameKind, value: string): boolean {
   return kind !== 'vague' || looksRandom(value);
 }
 
-/** Long, unbroken, and not just words. */
+/** Long, unbroken, and not words, a date or a file name. */
 export function looksRandom(value: string): boolean {
-  return (
-    value.length >= 16 && /^[\w+/=%~.-]+$/.test(value) && /\d|[a-z][A-Z]/.test(value) && !/\.[a-z]{2,4}$/.test(value)
-  );
+  if (value.length < 16 || !/^[\w+/=%~.-]+$/.test(value) || /\.[a-z]{2,4}$/.test(value)) return false;
+  return /[A-Za-z\d]{8}/.test(value) && (value.match(/\d|[a-z](?=[A-Z])/g)?.length ?? 0) >= 3;
 }
