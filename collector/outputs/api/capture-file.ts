@@ -2,6 +2,9 @@ import type { WatchedKeyring } from '../../keys/watch.ts';
 import { StoreReader } from '../store/reader.ts';
 import type { SiteOutput, SiteSettings } from './dashboard.ts';
 
+/** Each of three threads has a cache, and every write of the tap empties them anyway. */
+const CACHE_KIB = 1024;
+
 /** The database as it is now. It may not exist yet, or be replaced, while the dashboard runs. */
 export class CaptureFile {
   readonly #connect: () => StoreReader;
@@ -34,6 +37,10 @@ export class CaptureFile {
       this.#reader.close();
       this.#reader = undefined;
     }
-    return (this.#reader ??= this.#connect());
+    if (!this.#reader) {
+      this.#reader = this.#connect();
+      this.#reader.database.sqlite.pragma(`cache_size = -${CACHE_KIB}`);
+    }
+    return this.#reader;
   }
 }

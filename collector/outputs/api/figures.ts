@@ -9,7 +9,7 @@ import type { Activity, Period, Totals } from './types.ts';
 
 /** Figures that would take longer cover only the newest part of their period, and say so. */
 export const FIGURES_BUDGET_MS = 2500;
-const KEYS_PER_STEP = 4096;
+const KEYS_PER_STEP = 2048;
 const MAX_BUCKETS = 90;
 const SHORTEST_MS = 60_000;
 const BUCKET_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21_600, 43_200];
@@ -79,12 +79,12 @@ function* allSamples({ database }: StoreReader, { start, end }: Period): Steps {
      UNION ALL SELECT indexed_id FROM store)`,
     start,
   );
-  const step = database.statement<Sample>(
-    `SELECT time, state, duration_ms, from_agent, to_agent FROM intents
-     WHERE key > ? AND key <= ? AND time >= ? AND time < ? AND key NOT IN (SELECT outbound_key FROM twins)`,
-  );
+  // One JSON text crosses from SQLite quicker than thousands of rows do.
+  const sql = `SELECT json_group_array(json_array(time, state, duration_ms, from_agent, to_agent)) FROM intents
+     WHERE key > ? AND key <= ? AND time >= ? AND time < ? AND key NOT IN (SELECT outbound_key FROM twins)`;
   for (let high = database.lastId(); high >= lowest; high -= KEYS_PER_STEP) {
-    yield { samples: step.raw().all(high - KEYS_PER_STEP, high, start, end), reached: high - KEYS_PER_STEP };
+    const [samples = '[]'] = database.column<string>(sql, high - KEYS_PER_STEP, high, start, end);
+    yield { samples: JSON.parse(samples) as Sample[], reached: high - KEYS_PER_STEP };
   }
 }
 
@@ -95,7 +95,7 @@ function* matchingSamples(reader: StoreReader, matching: Filter, { start, end }:
     const { items, next } = reader.intents({
       filter,
       before,
-      limit: 5 * KEYS_PER_STEP,
+      limit: 10 * KEYS_PER_STEP,
       budgetMs: FIGURES_BUDGET_MS / 5,
     });
     const samples = items.map((it): Sample => [
