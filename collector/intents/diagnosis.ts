@@ -63,7 +63,17 @@ export class Diagnosis {
     const { record, call, facts = NO_FACTS } = message;
     const history = this.#history;
     const whole = sawStart && intent !== undefined && !intent.incomplete && !history.lostSince(intent);
-    const seen: Seen = { message, record, call, facts, intent, whole, history, settings: this.#settings };
+    const seen: Seen = {
+      message,
+      record,
+      call,
+      facts,
+      intent,
+      whole,
+      history,
+      settings: this.#settings,
+      problems: undefined,
+    };
     const selection = this.#select(record);
     const troubled = (record.error ?? record.cut ?? record.unreadable ?? record.ended) !== undefined;
     for (const { rule, waits } of troubled ? selection.troubled : selection.clean) {

@@ -1,4 +1,37 @@
+import { ARTIFACT_RULES } from './a2a/artifacts.ts';
+import { AUTH_RULES } from './a2a/auth.ts';
+import { CARD_RULES } from './a2a/cards.ts';
+import { FAILURE_RULES } from './a2a/failures.ts';
+import { ID_RULES } from './a2a/ids.ts';
+import { PAYLOAD_RULES } from './a2a/payloads.ts';
+import { STREAM_RULES } from './a2a/streams.ts';
+import { TIME_RULES } from './a2a/time.ts';
+import { VERSION_RULES } from './a2a/versions.ts';
+import { WEBHOOK_RULES } from './a2a/webhooks.ts';
 import { CONNECTION_RULES } from './connection.ts';
+import { CONTROL_RULES } from './envelope/control.ts';
+import { DELIVERY_RULES } from './envelope/delivery.ts';
+import { IDENTITY_RULES } from './envelope/identity.ts';
+import { SEALING_RULES } from './envelope/sealing.ts';
 import type { Rule } from './rule.ts';
 
-export const RULES: readonly Rule[] = [...CONNECTION_RULES];
+/** Rules run in this order, so a general one can stand back when a specific one has spoken. */
+export const RULE_GROUPS: Record<string, readonly Rule[]> = {
+  'Envelope: identity': IDENTITY_RULES,
+  'Envelope: encryption': SEALING_RULES,
+  'Envelope: delivery': DELIVERY_RULES,
+  'Envelope: control channel and directory': CONTROL_RULES,
+  'A2A: cards': CARD_RULES,
+  'A2A: versions': VERSION_RULES,
+  'A2A: ids': ID_RULES,
+  'A2A: streams': STREAM_RULES,
+  'A2A: artifacts': ARTIFACT_RULES,
+  'A2A: time': TIME_RULES,
+  'A2A: payloads': PAYLOAD_RULES,
+  'A2A: authentication': AUTH_RULES,
+  'A2A: webhooks': WEBHOOK_RULES,
+  'A2A: failures': FAILURE_RULES,
+  Connections: CONNECTION_RULES,
+};
+
+export const RULES: readonly Rule[] = Object.values(RULE_GROUPS).flat();

@@ -18,6 +18,10 @@ export function pairOf({ from, to }: TrafficRecord): string {
   return [from, to].sort().join(' ');
 }
 
+export function payloadPrint({ payload }: TrafficRecord): number | undefined {
+  return payload === undefined ? undefined : fingerprint(payload);
+}
+
 /** Without a key to open a message, its two agents stand for the key. */
 export function nonceKey(record: TrafficRecord, { keyId, nonce }: SealFacts): string | undefined {
   return nonce === undefined ? undefined : `${keyId ?? pairOf(record)} ${nonce}`;
@@ -38,7 +42,8 @@ export class EnvelopeHistory {
   readonly registrations = recent<{ time: number; count: number }>(1000);
   /** The last two drops, by upstream. */
   readonly drops = recent<Drop[]>(1000);
-  readonly payloads = new WeakMap<IntentSummary, number>();
+  /** The first request of each intent. */
+  readonly sent = new WeakMap<IntentSummary, { time: number; payload: number | undefined }>();
   readonly #lastControl = new WeakMap<Call, number>();
 
   dropOf({ record, call, message: { time } }: Seen): Drop | undefined {
@@ -57,6 +62,9 @@ export class EnvelopeHistory {
       const { agentId } = record.identity;
       this.registrations.set(agentId, { time, count: (this.registrations.get(agentId)?.count ?? 0) + 1 });
     }
+    if (intent && record.type === 'request' && record.method === 'Intent' && !this.sent.has(intent)) {
+      this.sent.set(intent, { time, payload: payloadPrint(record) });
+    }
     const { seal } = facts;
     if (!seal || seal.failure?.cause === 'not-encrypted') return;
     const nonce = nonceKey(record, seal);
@@ -64,8 +72,5 @@ export class EnvelopeHistory {
     if (seal.failure || seal.keyId === undefined) return;
     if (this.keys.get(seal.keyId) === undefined) this.keys.set(seal.keyId, time);
     this.opened.set(pairOf(record), time);
-    if (intent && record.type === 'request' && !this.payloads.has(intent)) {
-      this.payloads.set(intent, fingerprint(record.payload));
-    }
   }
 }

@@ -37,6 +37,7 @@ export interface Stream {
   knowsArtifacts: boolean;
   /** By the fingerprint of each artifact's id: whether its last chunk has come. */
   artifacts: Map<number, boolean>;
+  lastUnreadable?: boolean;
   /** The first status update that had a timestamp. */
   firstStamp?: { writtenAt: number; arrivedAt: number };
   /** The prints of its latest updates. */
@@ -50,7 +51,7 @@ export class StreamHistory {
     return this.#streams.get(call);
   }
 
-  learn({ record, call, facts, message: { time } }: Seen<A2aFacts>): void {
+  learn({ record, call, facts, message: { time, misframed } }: Seen<A2aFacts>): void {
     const { task, message, artifactUpdate } = workOf(record);
     let stream = this.#streams.get(call);
     if (!stream) {
@@ -63,6 +64,8 @@ export class StreamHistory {
     for (const { artifactId } of objectsIn(task?.artifacts)) mark(stream, artifactId, false);
     if (artifactUpdate) mark(stream, artifactUpdate.artifact?.artifactId, artifactUpdate.lastChunk === true);
     if (record.unreadable !== undefined) stream.knowsArtifacts = false;
+    // An event that was sent whole, but is past a limit of the debugger's.
+    stream.lastUnreadable = misframed === undefined && record.unreadable?.includes('(--') === true;
     const written = stream.firstStamp ? undefined : writtenAt(record);
     if (written !== undefined) stream.firstStamp = { writtenAt: written, arrivedAt: time };
     const print = updatePrint(record);

@@ -44,6 +44,8 @@ export function contextKey({ call, record }: Seen): string | undefined {
 export class TaskHistory {
   /** By upstream and context: the task there that waits for input. */
   readonly waiting = recent<WeakRef<IntentSummary>>(10_000);
+  /** By id. A task that takes the id of one of these becomes another intent. */
+  readonly finished = recent<{ upstream: string; messageId: string | undefined; time: number }>(5000);
   readonly #tasks = new WeakMap<IntentSummary, TaskMemory>();
 
   get(intent: IntentSummary | undefined): TaskMemory | undefined {
@@ -82,6 +84,10 @@ export class TaskHistory {
     if (task.state !== state && !isTerminal(task.state)) {
       task.state = state;
       task.since = message.time;
+      if (isTerminal(state) && intent.messageId !== undefined) {
+        const { intentId, messageId } = intent;
+        this.finished.set(intentId, { upstream: call.connection.upstream, messageId, time: message.time });
+      }
     }
     const context = state === 'input-required' ? contextKey(seen) : undefined;
     if (context) this.waiting.set(context, new WeakRef(intent));

@@ -1,0 +1,80 @@
+import { formatDuration } from '../../../model/units.ts';
+import { payloadPrint } from '../history/envelopes.ts';
+import { clip, info, quote } from '../rule.ts';
+import { envelopes, intents, msBefore, type EnvelopeRule, type EnvelopeSeen } from './scope.ts';
+
+/** Why a receiver would have dropped the request, as far as it shows. */
+function causeOfDrop(seen: EnvelopeSeen): string | undefined {
+  const { identity, envelope } = seen.call.opening ?? {};
+  const causes: [number, (span: string) => string][] = [
+    [msBefore(seen, identity?.expiresAt), (span) => `The identity header expired ${span} before it arrived`],
+    [msBefore(seen, envelope?.expiresAt), (span) => `The intent expired ${span} before it arrived`],
+    [-msBefore(seen, identity?.issuedAt), (span) => `The identity header was issued ${span} in the future`],
+  ];
+  const [ms, describe] = causes.find(([span]) => span > 0) ?? [];
+  return describe?.(formatDuration(ms ?? 0));
+}
+
+export const DELIVERY_RULES: EnvelopeRule[] = [
+  {
+    code: 'intent-expired',
+    severity: 'error',
+    about: "An envelope's `expires_at` had passed when it arrived.",
+    hint: "expires_at is an absolute time in UTC, not a duration. Set it anew on a retry, and compare the two hosts' clocks.",
+    on: intents('request'),
+    check(seen) {
+      const expiresAt = seen.record.envelope?.expiresAt;
+      const lateMs = msBefore(seen, expiresAt);
+      return lateMs > 0
+        ? `The intent expired ${formatDuration(lateMs)} before it arrived, at ${expiresAt ?? ''}.`
+        : undefined;
+    },
+  },
+  {
+    code: 'intent-duplicate',
+    severity: 'warning',
+    about:
+      'An `intent_id` is sent again with another payload. With the same payload, or one that cannot be read, it may be a lawful retry and is `info`.',
+    hint: 'Give each intent an id of its own. A receiver may answer a repeated id from its cache, without doing the work.',
+    on: intents('request'),
+    check({ record, intent, history, message }) {
+      const first = intent && history.envelopes.sent.get(intent);
+      if (!first) return undefined;
+      const text = `The id ${quote(record.intentId)} was first sent ${formatDuration(message.time - first.time)} ago`;
+      const payload = payloadPrint(record);
+      if (payload === undefined || first.payload === undefined) return info(`${text}.`);
+      return payload === first.payload ? info(`${text}, with the same payload.`) : `${text}, with another payload.`;
+    },
+  },
+  {
+    code: 'silent-drop',
+    severity: 'error',
+    about: 'An intent got HTTP 200 with an empty body, which is how receivers drop what they take for stale.',
+    hint: "Compare the two hosts' clocks; the wrong one may be the receiver's. Its log will show nothing.",
+    on: { ...intents('response'), troubled: true },
+    check(seen) {
+      if (!seen.facts.emptyAnswer) return undefined;
+      const cause = causeOfDrop(seen);
+      return cause === undefined
+        ? "The agent answered 200 with no body, though nothing had expired by the capture's clock."
+        : `${cause}, and the agent answered 200 with no body.`;
+    },
+  },
+  {
+    code: 'intent-refused',
+    severity: 'error',
+    about:
+      'A receiver refused or aborted an intent, or a directory a registration, and no other finding says why. An abort that the sender asked for does not count.',
+    hint: "Look for the intent's id in the receiver's log.",
+    on: { ...envelopes('response', 'control'), troubled: true },
+    check({ record, intent, call }) {
+      const { error, ended, method } = record;
+      if (!error || ended || method === 'StreamControl' || intent?.state === 'aborting' || intent?.state === 'canceled')
+        return undefined;
+      const findings = [...record.findings, ...(call.opening?.findings ?? []), ...(intent?.findings ?? [])];
+      // The abort may have come by a control stream that is not tapped.
+      if (error.reason === 'ABORTED' || findings.some(({ severity }) => severity !== 'info')) return undefined;
+      return `${method === 'Register' ? 'The registration' : 'The intent'} failed${error.code ? ` with ${error.code}` : ''}: ${clip(error.message)}.`;
+    },
+  },
+];
