@@ -44,12 +44,12 @@ const TLS_CAUSES: [RegExp, cause: string, hint: string][] = [
   [
     /SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)|CERT_UNTRUSTED/,
     "the debugger does not trust the certificate's issuer",
-    'Give the debugger the issuing CA (see tap --help), and check that the server sends its whole chain.',
+    'Give the issuing CA with --upstream-ca (for clients, --client-ca), and check that the server sends its whole chain.',
   ],
   [
     /CERTIFICATE_REQUIRED|PEER_DID_NOT_RETURN/,
     'a client certificate is required',
-    'Give the calling side a client certificate that the other side trusts (see tap --help).',
+    'Give the caller a certificate that the other side trusts; for the debugger, --upstream-cert and --upstream-key.',
   ],
   [
     /UNKNOWN_CA|BAD_CERTIFICATE|CERTIFICATE_UNKNOWN/,
@@ -168,7 +168,7 @@ export const CONNECTION_RULES: Rule[] = [
     code: 'traffic-unparsed',
     severity: 'info',
     about: "A connection's bytes are not HTTP, or pass a limit, so the rest of it is relayed but not captured.",
-    hint: 'If it is TLS, let the tap end it (see tap --help) or tap behind whatever does. If it is not agent traffic, nothing is wrong.',
+    hint: 'If it is TLS, let the tap end it with --tls-cert and --tls-key, or tap behind whatever does. If it is not agent traffic, nothing is wrong.',
     notice: ({ notice, side, detail }) =>
       notice === 'unparsed' ? `What the ${side} sent is not captured: ${clip(detail)}.` : undefined,
   },

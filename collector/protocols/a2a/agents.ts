@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { asString } from '../../model/json.ts';
 import type { Call } from '../codec.ts';
-import { parseAddress } from './address.ts';
+import { parseEndpoint } from './endpoint.ts';
 import { interfacesOf, type Card } from './card.ts';
 import type { Version } from './operations.ts';
 
@@ -34,7 +34,7 @@ export class Agents {
   readonly #byCardUrl = new LRUCache<string, Agent>({ max: MAX_ORIGINS, maxSize: CARD_BYTES });
   readonly #keys = new LRUCache<string, string>({
     max: MAX_ORIGINS,
-    memoMethod: (url) => parseAddress(url)?.key ?? url,
+    memoMethod: (url) => parseEndpoint(url)?.key ?? url,
   });
 
   /** The upstream of a call. */
@@ -64,7 +64,7 @@ export class Agents {
     const wellKnown = call.path.indexOf('/.well-known/');
     if (wellKnown !== -1) place(home, call.path.slice(0, wellKnown));
     for (const { url } of interfacesOf(card).slice(0, MAX_INTERFACES)) {
-      const address = parseAddress(url);
+      const address = parseEndpoint(url);
       if (address) place(this.#originAt(address.key), address.path);
     }
   }

@@ -61,6 +61,9 @@ const configuration = rearranged(
   ),
 );
 
+/** Protobuf leaves out `blocking: false`. */
+const proto03Configuration = rearranged((sent) => ({ blocking: false, ...sent }), configuration);
+
 /** 0.1 and the informal dialect have beside the message what later went into it, or into `configuration`. */
 export function gatherSend(params: JsonObject): JsonObject {
   const { id, taskId, task_id, sessionId, contextId, pushNotification, historyLength, acceptedOutputModes, ...rest } =
@@ -99,8 +102,8 @@ export interface Spelling {
   answers: Record<Operation['answer'], Translate>;
 }
 
-function spelling(work: WorkSpelling): Spelling {
-  const send = shape({ message: work.message, configuration, metadata: same }, { request: 'message' });
+function spelling(work: WorkSpelling, settings: Translate): Spelling {
+  const send = shape({ message: work.message, configuration: settings, metadata: same }, { request: 'message' });
   return {
     request(operation, params, legacyJsonRpc) {
       if (operation.sends) return send(params);
@@ -125,6 +128,6 @@ function wrappedList(field: string, translate: Translate): Translate {
   return (value) => translate(Array.isArray(value) ? { [field]: value } : value);
 }
 
-export const SPELLING = spelling(WORK);
+export const SPELLING = spelling(WORK, configuration);
 /** For 0.3 over REST and gRPC. */
-export const PROTO_03_SPELLING = spelling(PROTO_03_WORK);
+export const PROTO_03_SPELLING = spelling(PROTO_03_WORK, proto03Configuration);

@@ -1,5 +1,6 @@
+import { isLoopback, isThisMachine, isWildcard } from '../../../model/address.ts';
 import { isObject } from '../../../model/json.ts';
-import { isLoopback, isWildcard, parseAddress, type Address } from '../../../protocols/a2a/address.ts';
+import { parseEndpoint, type Endpoint } from '../../../protocols/a2a/endpoint.ts';
 import { interfacesOf, looksLikeCard } from '../../../protocols/a2a/card.ts';
 import { clip, info, quote, warning, type Verdict } from '../rule.ts';
 import { cardProblems } from '../schema/card.ts';
@@ -16,19 +17,15 @@ function urlsOf({ record: { payload }, facts }: A2aSeen): unknown[] {
   return facts.body !== undefined && isObject(payload) ? interfacesOf(payload).map(({ url }) => url) : [];
 }
 
-function isLocal({ host }: Address): boolean {
-  return isLoopback(host) || isWildcard(host);
-}
-
-function unreachable(url: unknown, askedAt: Address | undefined): Verdict | undefined {
-  const address = parseAddress(url);
+function unreachable(url: unknown, askedAt: Endpoint | undefined): Verdict | undefined {
+  const address = parseEndpoint(url);
   const advertises = `The card advertises ${quote(url)}`;
   if (!address)
     return typeof url === 'string' && !url.startsWith('unix:')
       ? `${advertises}, which is no absolute address.`
       : undefined;
   if (isWildcard(address.host)) return `${advertises}, a listen address that remote clients cannot use.`;
-  if (!askedAt || isLocal(askedAt) || address.host === askedAt.host) return undefined;
+  if (!askedAt || isThisMachine(askedAt.host) || address.host === askedAt.host) return undefined;
   if (isLoopback(address.host))
     return warning(`${advertises}, but was fetched from ${askedAt.host}: clients will call their own machine.`);
   const leadsInside = PRIVATE_HOST.test(address.host) && !PRIVATE_HOST.test(askedAt.host);
@@ -44,13 +41,18 @@ function gravest(verdicts: (Verdict | undefined)[]): Verdict | undefined {
   );
 }
 
-function bypass(url: unknown, askedAt: Address | undefined, { settings, record, facts }: A2aSeen): Verdict | undefined {
-  const address = parseAddress(url);
-  if (!address || address.key === askedAt?.key) return undefined;
+function bypass(
+  url: unknown,
+  askedAt: Endpoint | undefined,
+  { settings, record, facts, call }: A2aSeen,
+): Verdict | undefined {
+  const address = parseEndpoint(url);
+  // The client came by this very address, unless the tap wrote that Host itself.
+  if (!address || (address.key === askedAt?.key && !call.opening?.changed)) return undefined;
   // Clients reach a loopback upstream, and a listener on every interface, by the name that they used for the card.
   const keys = [address.key, ...(address.host === askedAt?.host ? [address.key.replace(/^.*:/, 'localhost:')] : [])];
   const route = (end: 'listener' | 'upstream') =>
-    settings.routes.find((candidate) => keys.includes(parseAddress(candidate[end])?.key ?? ''));
+    settings.routes.find((candidate) => keys.includes(parseEndpoint(candidate[end])?.key ?? ''));
   if (route('listener')) return undefined;
   const tapped = route('upstream');
   if (!tapped)
@@ -69,7 +71,7 @@ export const CARD_RULES: A2aRule[] = [
     hint: 'Give the agent its public URL as a setting, rather than building the card from the address it binds to.',
     on: responses(ANY_CARD),
     check(seen) {
-      const askedAt = parseAddress(requestHeader(seen, 'host'));
+      const askedAt = parseEndpoint(requestHeader(seen, 'host'));
       return gravest(urlsOf(seen).map((url) => unreachable(url, askedAt)));
     },
   },
@@ -130,7 +132,7 @@ export const CARD_RULES: A2aRule[] = [
       // Clients of the HTTP proxy come back to it whatever the card says.
       if (listener === undefined || !seen.settings.routes.some((route) => route.upstream === upstream))
         return undefined;
-      const askedAt = parseAddress(requestHeader(seen, 'host'));
+      const askedAt = parseEndpoint(requestHeader(seen, 'host'));
       return gravest(urlsOf(seen).map((url) => bypass(url, askedAt, seen)));
     },
   },

@@ -3,7 +3,7 @@ import { isObject } from '../../../model/json.ts';
 import { formatSize } from '../../../model/units.ts';
 import { objectsIn } from '../../../protocols/a2a/parts.ts';
 import { workOf } from '../history/streams.ts';
-import { clip, info, quote, type Verdict } from '../rule.ts';
+import { info, quote, type Verdict } from '../rule.ts';
 import type { Problem } from '../schema/checks.ts';
 import { describeProblems, problemsOf } from '../schema/problems.ts';
 import { answerHeader, answers, messages, requestHeader, SENDS, type A2aRule, type A2aSeen } from './scope.ts';
@@ -46,12 +46,14 @@ function sizeOf({ text, raw }: Part): { kind: 'text' | 'file'; bytes: number } {
   return { kind: 'file', bytes: typeof raw === 'string' ? Buffer.byteLength(raw, 'base64') : 0 };
 }
 
-function oversizedPart({ call, settings }: A2aSeen): string | undefined {
-  for (const [index, part] of objectsIn(call.opening && workOf(call.opening).message?.parts).entries()) {
+/** Long texts are routine outside the informal dialect. */
+function oversizedPart({ record, facts, settings }: A2aSeen): Verdict | undefined {
+  for (const [index, part] of objectsIn(workOf(record).message?.parts).entries()) {
+    if (part.text !== undefined && facts.version !== 'informal') continue;
     const { kind, bytes } = sizeOf(part);
     const limit = settings.thresholds[`${kind}-part`];
     if (bytes > limit)
-      return `part ${index} is a ${kind} of ${formatSize(bytes)}, over the common limit of ${formatSize(limit)}`;
+      return info(`Part ${index} is a ${kind} of ${formatSize(bytes)}, over the common limit of ${formatSize(limit)}.`);
   }
   return undefined;
 }
@@ -167,21 +169,21 @@ export const PAYLOAD_RULES: A2aRule[] = [
     code: 'part-oversized',
     severity: 'warning',
     about:
-      'A send was refused with 413, or an informal agent refused with 400 a part over the common limits. A large part that is taken raises nothing.',
+      'A send was refused as too large, or with 400 while a part was over the common limits. Such a part alone is `info`; the limit on text holds only for the informal dialect.',
     hint: 'Send a large file by URL and a long text as a file, or raise the body limit of the agent and its proxy (Express takes 100 kB, nginx 1 MB).',
     thresholds: ['text-part', 'file-part'],
-    on: { ...answers(SENDS), troubled: true },
+    on: messages(SENDS),
     check(seen) {
-      const { record, call, facts } = seen;
-      const said = clip(record.error?.message ?? '');
-      const tooLarge = record.status === 413 || /too (?:large|long|big)|larger than max|size limit/i.test(said);
-      const part = oversizedPart(seen);
-      if (part !== undefined && (tooLarge || (record.status === 400 && facts.version === 'informal'))) {
-        return `The agent refused the message (${said}), and ${part}.`;
-      }
-      return record.status === 413
-        ? `The agent refused a request of ${formatSize(call.opening?.size ?? 0)} as too large.`
-        : undefined;
+      const { record, call } = seen;
+      if (record.type === 'request') return oversizedPart(seen);
+      if (!record.error) return undefined;
+      const part = call.opening?.findings.find(({ code }) => code === 'part-oversized');
+      const saysSo = /(?:payload|entity|request|body|part|file) (?:is )?too large|message larger than max/i.test(
+        record.error.message,
+      );
+      if (!(record.status === 413 || saysSo || (part && record.status === 400))) return undefined;
+      const refused = `The agent refused a request of ${formatSize(call.opening?.size ?? 0)}: ${quote(record.error.message)}.`;
+      return part ? `${refused} ${part.message}` : refused;
     },
   },
 ];

@@ -90,8 +90,10 @@ export const STREAM_RULES: A2aRule[] = [
     on: events(),
     check(seen) {
       const { record, call, history, message, settings } = seen;
+      // A HAR file has no times for single events, and gives them all that of the head.
+      const gathered = call.connection.listener === undefined && message.time === call.respondedAt;
       const first = history.streams.get(call)?.firstStamp;
-      const written = first && !call.gathered ? writtenAt(record) : undefined;
+      const written = first && !gathered ? writtenAt(record) : undefined;
       if (!first || written === undefined || hasFinding(seen, 'stream-buffered')) return undefined;
       const [writtenApart, arrivedApart] = [written - first.writtenAt, message.time - first.arrivedAt];
       const heldMs = writtenApart - arrivedApart;

@@ -1,4 +1,4 @@
-import { parseAddress } from '../../../protocols/a2a/address.ts';
+import { parseEndpoint } from '../../../protocols/a2a/endpoint.ts';
 import { interfacesOf } from '../../../protocols/a2a/card.ts';
 import type { A2aFacts } from '../../../protocols/a2a/facts.ts';
 import { grpcPath } from '../../../protocols/a2a/grpc.ts';
@@ -72,7 +72,7 @@ function versionMismatch(seen: A2aSeen): string | undefined {
 function interfacesCalled({ facts: { agent, transport }, call }: A2aSeen) {
   return (agent ? interfacesOf(agent.card) : []).filter(({ url, protocolBinding }) => {
     if ((protocolBinding === BINDINGS.grpc) !== (transport === 'grpc')) return false;
-    const path = parseAddress(url)?.path;
+    const path = parseEndpoint(url)?.path;
     return transport === 'grpc' || (path !== undefined && `${call.path}/`.startsWith(`${path}/`));
   });
 }

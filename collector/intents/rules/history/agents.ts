@@ -1,5 +1,5 @@
 import { asString, isObject, type JsonObject } from '../../../model/json.ts';
-import { parseAddress } from '../../../protocols/a2a/address.ts';
+import { parseEndpoint } from '../../../protocols/a2a/endpoint.ts';
 import type { A2aFacts } from '../../../protocols/a2a/facts.ts';
 import { OPERATIONS, UNNAMED_OPERATIONS, type Version } from '../../../protocols/a2a/operations.ts';
 import { clip, type Seen } from '../rule.ts';
@@ -50,7 +50,7 @@ export class AgentHistory {
   }
 
   #learnWebhook(config: JsonObject | undefined): void {
-    const path = config && parseAddress(config.url)?.path;
+    const path = config && parseEndpoint(config.url)?.path;
     if (!config || path === undefined) return;
     const earlier = this.webhooks.get(path) ?? { token: true, authentication: true };
     this.webhooks.set(path, {

@@ -96,7 +96,7 @@ function workSchema(style: Style): WorkSchema {
     };
     return object(proto, { ...common, ...fields }, { required, expected: proto ? [] : ['kind'] });
   };
-  const body =
+  const body: Record<string, Check> =
     style === '0.3 proto' ? { content: parts } : { parts, content: foreign('0.3 REST', `${style} has parts`) };
   const message = tagged(
     'message',
