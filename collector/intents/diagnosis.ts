@@ -72,7 +72,7 @@ export class Diagnosis {
       whole,
       history,
       settings: this.#settings,
-      problems: undefined,
+      flaws: undefined,
     };
     const selection = this.#select(record);
     const troubled = (record.error ?? record.cut ?? record.unreadable ?? record.ended) !== undefined;

@@ -1,3 +1,4 @@
+import { UsageError } from '../../model/errors.ts';
 import { ARTIFACT_RULES } from './a2a/artifacts.ts';
 import { AUTH_RULES } from './a2a/auth.ts';
 import { CARD_RULES } from './a2a/cards.ts';
@@ -14,6 +15,7 @@ import { DELIVERY_RULES } from './envelope/delivery.ts';
 import { IDENTITY_RULES } from './envelope/identity.ts';
 import { SEALING_RULES } from './envelope/sealing.ts';
 import type { Rule } from './rule.ts';
+import type { ThresholdName } from './thresholds.ts';
 
 /** Rules run in this order, so a general one can stand back when a specific one has spoken. */
 export const RULE_GROUPS: Record<string, readonly Rule[]> = {
@@ -35,3 +37,17 @@ export const RULE_GROUPS: Record<string, readonly Rule[]> = {
 };
 
 export const RULES: readonly Rule[] = Object.values(RULE_GROUPS).flat();
+
+export function thresholdsOf({ thresholds = [], timer }: Rule): ThresholdName[] {
+  return timer ? [timer.after, ...thresholds] : [...thresholds];
+}
+
+export function ruleNamed(typed: string): Rule {
+  const wanted = typed.trim().toLowerCase().replaceAll('_', '-');
+  const rule = RULES.find(({ code }) => code === wanted);
+  if (rule) return rule;
+  const words = wanted.split('-').filter((word) => word.length > 3);
+  const near = RULES.map(({ code }) => code).filter((code) => words.some((word) => code.includes(word.slice(0, 5))));
+  const guess = near.length > 0 ? ` Did you mean ${near.slice(0, 5).join(', ')}?` : '';
+  throw new UsageError(`"${typed}" is not the code of a finding.${guess} "a2a-debugger explain" lists them all.`);
+}

@@ -4,7 +4,7 @@ import type { Call, Message } from '../../protocols/codec.ts';
 import type { NoticeEvent } from '../../wire/events.ts';
 import type { CardKey } from './card-keys.ts';
 import type { History } from './history/history.ts';
-import type { Problem } from './schema/checks.ts';
+import type { Flaw } from './schema/checks.ts';
 import type { ThresholdName, Thresholds } from './thresholds.ts';
 
 export interface RuleSettings {
@@ -25,8 +25,8 @@ export interface Seen<Facts = unknown> {
   whole: boolean;
   history: History;
   settings: RuleSettings;
-  /** Kept by `problemsOf`. */
-  problems: readonly Problem[] | undefined;
+  /** Kept by `flawsOf`. */
+  flaws: readonly Flaw[] | undefined;
 }
 
 /** A sentence with the observed values. It may lower the rule's severity, or replace its hint. */

@@ -3,8 +3,8 @@ import { isObject } from '../../../model/json.ts';
 import { parseEndpoint, type Endpoint } from '../../../protocols/a2a/endpoint.ts';
 import { interfacesOf, looksLikeCard } from '../../../protocols/a2a/card.ts';
 import { clip, info, quote, warning, type Verdict } from '../rule.ts';
-import { cardProblems } from '../schema/card.ts';
-import { describeProblems } from '../schema/problems.ts';
+import { cardFlaws } from '../schema/card.ts';
+import { describeFlaws } from '../schema/flaws.ts';
 import { checkCardSignatures } from './card-signature.ts';
 import { answerHeader, CARD, failures, requestHeader, responses, type A2aRule, type A2aSeen } from './scope.ts';
 
@@ -113,11 +113,11 @@ export const CARD_RULES: A2aRule[] = [
         const message = `The answer is no Agent Card (Content-Type: ${answerHeader(seen, 'content-type') ?? 'none'}).`;
         return { message, hint: 'A catch-all route or a login page is answering this path. Route it to the agent.' };
       }
-      const problems = cardProblems(facts.body, call.path).map((problem) => ({
-        ...problem,
-        minor: problem.minor || problem.kind === 'spelling',
+      const flaws = cardFlaws(facts.body, call.path).map((flaw) => ({
+        ...flaw,
+        minor: flaw.minor || flaw.kind === 'spelling',
       }));
-      return describeProblems('The card breaks its schema', problems);
+      return describeFlaws('The card breaks its schema', flaws);
     },
   },
   {

@@ -4,20 +4,20 @@ import { formatSize } from '../../../model/units.ts';
 import { objectsIn } from '../../../protocols/a2a/parts.ts';
 import { workOf } from '../history/streams.ts';
 import { info, quote, type Verdict } from '../rule.ts';
-import type { Problem } from '../schema/checks.ts';
-import { describeProblems, problemsOf } from '../schema/problems.ts';
+import type { Flaw } from '../schema/checks.ts';
+import { describeFlaws, flawsOf } from '../schema/flaws.ts';
 import { answerHeader, answers, messages, requestHeader, SENDS, type A2aRule, type A2aSeen } from './scope.ts';
 
 const PARSE_ERROR = -32700;
 const INVALID_REQUEST = -32600;
 
-/** Reports the schema problems of one kind. `lead` follows "The request" or "The answer". */
-export function schemaCheck(kinds: Problem['kind'][], lead: (seen: A2aSeen) => string) {
+/** Reports the schema flaws of one kind. `lead` follows "The request" or "The answer". */
+export function schemaCheck(kinds: Flaw['kind'][], lead: (seen: A2aSeen) => string) {
   return (seen: A2aSeen): Verdict | undefined => {
-    const all = problemsOf(seen);
+    const all = flawsOf(seen);
     if (all.length === 0) return undefined;
     const subject = seen.record.type === 'request' ? 'The request' : 'The answer';
-    return describeProblems(
+    return describeFlaws(
       `${subject} ${lead(seen)}`,
       all.filter(({ kind }) => kinds.includes(kind)),
     );
@@ -124,9 +124,9 @@ export const PAYLOAD_RULES: A2aRule[] = [
     hint: "Mend the field at that path, or build the object with the SDK's own types. A strict reader rejects the whole message or task.",
     on: messages(),
     check(seen) {
-      const problems = problemsOf(seen);
+      const flaws = flawsOf(seen);
       // The other version's shape is the cause, and these are only its effects.
-      return problems.length === 0 || problems.some(({ kind, minor }) => kind === 'dialect' && !minor)
+      return flaws.length === 0 || flaws.some(({ kind, minor }) => kind === 'dialect' && !minor)
         ? undefined
         : invalid(seen);
     },
@@ -148,7 +148,7 @@ export const PAYLOAD_RULES: A2aRule[] = [
     hint: 'Send standard, padded base64 on one line: base64 -w0, or b64encode rather than encodebytes or urlsafe_b64encode.',
     on: messages(),
     check(seen) {
-      if (problemsOf(seen).length === 0) return undefined;
+      if (flawsOf(seen).length === 0) return undefined;
       const { agent, version } = seen.facts;
       const verdict = badBase64(seen);
       if (verdict !== undefined || /url/i.test(quote(agent?.card.encoding))) return verdict;

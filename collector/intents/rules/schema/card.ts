@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from '../../../model/json.ts';
 import { cardVersion } from '../../../protocols/a2a/card.ts';
 import { quote } from '../rule.ts';
-import { boolean, filledList, list, object, string, struct, Walk, type Check, type Problem } from './checks.ts';
+import { boolean, filledList, list, object, string, struct, Walk, type Check, type Flaw } from './checks.ts';
 
 export const BINDINGS = { jsonrpc: 'JSONRPC', rest: 'HTTP+JSON', grpc: 'GRPC' };
 const strings = list(string);
@@ -78,11 +78,11 @@ const EARLY_CARD = object(
   { required: ['name', 'url'] },
 );
 
-export function cardProblems(card: JsonObject, path: string): Problem[] {
+export function cardFlaws(card: JsonObject, path: string): Flaw[] {
   const version = cardVersion(card);
   const early =
     version !== '0.3' && !(version === '0.2' && 'protocolVersion' in card) && !path.endsWith('/agent-card.json');
   const walk = new Walk();
   (version === '1.0' ? CARD_OF_10 : early ? EARLY_CARD : CARD_OF_03)(card, walk);
-  return walk.problems;
+  return walk.flaws;
 }

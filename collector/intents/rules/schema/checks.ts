@@ -2,9 +2,9 @@ import { isObject, type JsonObject } from '../../../model/json.ts';
 import { snakeCase } from '../../../protocols/a2a/respell.ts';
 import { clip, quote } from '../rule.ts';
 
-const MAX_PROBLEMS = 50;
+const MAX_FLAWS = 50;
 
-export interface Problem {
+export interface Flaw {
   /** Which rule reports it. */
   kind: 'invalid' | 'dialect' | 'spelling' | 'base64' | 'url-safe' | 'binary';
   /** The JSON path, and what is wrong there. */
@@ -13,9 +13,9 @@ export interface Problem {
   minor: boolean;
 }
 
-/** One pass over a JSON value. A path is put together only for a problem. */
+/** One pass over a JSON value. A path is put together only for a flaw. */
 export class Walk {
-  readonly problems: Problem[] = [];
+  readonly flaws: Flaw[] = [];
   readonly #path: (string | number)[] = [];
 
   enter(step: string | number, value: unknown, check: Check): void {
@@ -24,10 +24,10 @@ export class Walk {
     this.#path.pop();
   }
 
-  report(kind: Problem['kind'], text: string, minor = false): void {
-    if (this.problems.length >= MAX_PROBLEMS) return;
+  report(kind: Flaw['kind'], text: string, minor = false): void {
+    if (this.flaws.length >= MAX_FLAWS) return;
     const path = this.#path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${clip(step)}`)).join('');
-    this.problems.push({ kind, text: `$${path} ${text}`, minor });
+    this.flaws.push({ kind, text: `$${path} ${text}`, minor });
   }
 }
 

@@ -2,10 +2,10 @@ import { isObject } from '../../../model/json.ts';
 import type { A2aFacts } from '../../../protocols/a2a/facts.ts';
 import { clientNamesTasks, OPERATIONS, UNNAMED_OPERATIONS } from '../../../protocols/a2a/operations.ts';
 import { info, type Seen, type Verdict } from '../rule.ts';
-import { list, object, Walk, type Check, type Problem } from './checks.ts';
+import { list, object, Walk, type Check, type Flaw } from './checks.ts';
 import { WORK_SCHEMAS, type WorkSchema } from './work.ts';
 
-const SHOWN_PROBLEMS = 3;
+const SHOWN_FLAWS = 3;
 
 function schemaOf({ version, transport, body }: A2aFacts, walk: Walk): WorkSchema {
   if (version === '1.0') return WORK_SCHEMAS['1.0'];
@@ -38,30 +38,30 @@ function checkIds({ record, facts: { operation, taskId, options, version } }: Se
   if (snake) walk.report('spelling', `has the query name ${snake[1] ?? ''}, which must be in camelCase`);
 }
 
-function findProblems(seen: Seen<A2aFacts>): Problem[] {
+function findFlaws(seen: Seen<A2aFacts>): Flaw[] {
   const { record, facts } = seen;
   const walk = new Walk();
   const isRequest = record.type === 'request';
-  if (record.unreadable !== undefined || (!isRequest && facts.body === undefined)) return walk.problems;
-  if (Array.isArray(seen.message.wire) && facts.transport === 'jsonrpc') return walk.problems;
+  if (record.unreadable !== undefined || (!isRequest && facts.body === undefined)) return walk.flaws;
+  if (Array.isArray(seen.message.wire) && facts.transport === 'jsonrpc') return walk.flaws;
   const check: Check = checkOf(seen, schemaOf(facts, walk)) ?? (() => isRequest && checkIds(seen, walk));
   if (facts.transport === 'jsonrpc') walk.enter(isRequest ? 'params' : 'result', facts.body, check);
   else check(facts.body, walk);
-  return walk.problems;
+  return walk.flaws;
 }
 
 /** Several rules ask about each message, and one walk serves them all. */
-export function problemsOf(seen: Seen<A2aFacts>): readonly Problem[] {
-  return (seen.problems ??= findProblems(seen));
+export function flawsOf(seen: Seen<A2aFacts>): readonly Flaw[] {
+  return (seen.flaws ??= findFlaws(seen));
 }
 
-/** One sentence for a list of problems, at `info` when all are minor. */
-export function describeProblems(lead: string, problems: readonly Problem[]): Verdict | undefined {
-  if (problems.length === 0) return undefined;
-  const ranked = problems.toSorted((first, second) => Number(first.minor) - Number(second.minor));
-  const more = problems.length > SHOWN_PROBLEMS ? '; and more' : '';
+/** One sentence for a list of flaws, at `info` when all are minor. */
+export function describeFlaws(lead: string, flaws: readonly Flaw[]): Verdict | undefined {
+  if (flaws.length === 0) return undefined;
+  const ranked = flaws.toSorted((first, second) => Number(first.minor) - Number(second.minor));
+  const more = flaws.length > SHOWN_FLAWS ? '; and more' : '';
   const message = `${lead}: ${ranked
-    .slice(0, SHOWN_PROBLEMS)
+    .slice(0, SHOWN_FLAWS)
     .map(({ text }) => text)
     .join('; ')}${more}.`;
   return ranked[0]?.minor ? info(message) : message;
