@@ -1,6 +1,6 @@
 import { formatDuration } from '../../model/units.ts';
 import { headerValue } from '../../wire/head.ts';
-import { clip, info, type Rule, type Scope, type Seen } from './rule.ts';
+import { clip, info, isPastLimit, type Rule, type Scope, type Seen } from './rule.ts';
 
 const AGENT_TRAFFIC: Scope = { protocols: ['envelope', 'a2a', 'mcp'], troubled: true };
 /** The defaults of HTTP clients and proxies, and what people type. */
@@ -137,7 +137,7 @@ export const CONNECTION_RULES: Rule[] = [
       "A message passed one of the debugger's own limits, so it was not decoded or checked. The traffic itself went through whole.",
     hint: 'Raise the option that the finding names, if you need to read such messages.',
     on: AGENT_TRAFFIC,
-    check: ({ record: { unreadable } }) => (unreadable?.includes('(--') ? `Not decoded: ${unreadable}.` : undefined),
+    check: ({ record }) => (isPastLimit(record) ? `Not decoded: ${record.unreadable ?? ''}.` : undefined),
   },
   {
     code: 'tls-failed',

@@ -91,3 +91,13 @@ export function quote(value: unknown): string {
 export function hasFinding({ record, intent }: Seen, ...codes: string[]): boolean {
   return [...record.findings, ...(intent?.findings ?? [])].some(({ code }) => codes.includes(code));
 }
+
+/** Whether a message is unreadable by a limit of the debugger's, whose reason always names its option. */
+export function isPastLimit({ unreadable }: TrafficRecord): boolean {
+  return unreadable?.includes('(--') === true;
+}
+
+/** Whether a whole body failed to parse as the JSON or protobuf that it should be. */
+export function isMalformed({ unreadable }: TrafficRecord): boolean {
+  return unreadable?.startsWith('not valid') === true;
+}

@@ -2,7 +2,7 @@ import { isLoopback, isThisMachine, isWildcard } from '../../../model/address.ts
 import { isObject } from '../../../model/json.ts';
 import { parseEndpoint, type Endpoint } from '../../../protocols/a2a/endpoint.ts';
 import { interfacesOf, looksLikeCard } from '../../../protocols/a2a/card.ts';
-import { clip, info, quote, warning, type Verdict } from '../rule.ts';
+import { clip, info, isMalformed, quote, warning, type Verdict } from '../rule.ts';
 import { cardFlaws } from '../schema/card.ts';
 import { describeFlaws } from '../schema/flaws.ts';
 import { checkCardSignatures } from './card-signature.ts';
@@ -48,7 +48,8 @@ function bypass(
 ): Verdict | undefined {
   const address = parseEndpoint(url);
   // The client came by this very address, unless the tap wrote that Host itself.
-  if (!address || (address.key === askedAt?.key && !call.opening?.changed)) return undefined;
+  const cameBy = address?.key.replace(/:443$/, ':80') === askedAt?.key.replace(/:443$/, ':80');
+  if (!address || (cameBy && !call.opening?.changed)) return undefined;
   // Clients reach a loopback upstream, and a listener on every interface, by the name that they used for the card.
   const keys = [address.key, ...(address.host === askedAt?.host ? [address.key.replace(/^.*:/, 'localhost:')] : [])];
   const route = (end: 'listener' | 'upstream') =>
@@ -109,7 +110,7 @@ export const CARD_RULES: A2aRule[] = [
       const { record, facts, call } = seen;
       if (record.status !== 200 || record.cut) return undefined;
       if (!isObject(facts.body) || !(looksLikeCard(facts.body) || 'name' in facts.body)) {
-        if (record.unreadable !== undefined && !record.unreadable.startsWith('not valid')) return undefined;
+        if (record.unreadable !== undefined && !isMalformed(record)) return undefined;
         const message = `The answer is no Agent Card (Content-Type: ${answerHeader(seen, 'content-type') ?? 'none'}).`;
         return { message, hint: 'A catch-all route or a login page is answering this path. Route it to the agent.' };
       }

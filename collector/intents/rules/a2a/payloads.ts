@@ -3,7 +3,7 @@ import { isObject } from '../../../model/json.ts';
 import { formatSize } from '../../../model/units.ts';
 import { objectsIn } from '../../../protocols/a2a/parts.ts';
 import { workOf } from '../history/streams.ts';
-import { info, quote, type Verdict } from '../rule.ts';
+import { info, isMalformed, quote, type Verdict } from '../rule.ts';
 import type { Flaw } from '../schema/checks.ts';
 import { describeFlaws, flawsOf } from '../schema/flaws.ts';
 import { answerHeader, answers, messages, requestHeader, SENDS, type A2aRule, type A2aSeen } from './scope.ts';
@@ -73,12 +73,12 @@ export const PAYLOAD_RULES: A2aRule[] = [
         return empty ? 'The agent answered 200 with no body.' : undefined;
       }
       // Bodies past the debugger's own limits, cards and stream events each have their own rule.
-      if (record.unreadable === undefined || !record.unreadable.startsWith('not valid')) return undefined;
+      if (!isMalformed(record)) return undefined;
       if (facts.operation.answer === 'card' && record.type !== 'request') return undefined;
       if (record.type === 'event' && !call.grpc) return undefined;
       if (record.type === 'response' && /^\s*(?:data|event):/.test(record.text ?? '')) return undefined;
       const type = (record.type === 'request' ? requestHeader : answerHeader)(seen, 'content-type');
-      const body = record.size === undefined ? 'empty' : `${record.unreadable} (Content-Type: ${type ?? 'none'})`;
+      const body = record.size === undefined ? 'empty' : `${record.unreadable ?? ''} (Content-Type: ${type ?? 'none'})`;
       return `The ${record.type === 'request' ? 'request' : 'answer'} is ${body}.`;
     },
   },

@@ -1,7 +1,7 @@
 import { isActive, isTerminal } from '../../../model/states.ts';
 import { formatDuration } from '../../../model/units.ts';
 import { updatePrint, workOf, writtenAt } from '../history/streams.ts';
-import { hasFinding, info, quote, STOP } from '../rule.ts';
+import { hasFinding, info, isMalformed, quote, STOP } from '../rule.ts';
 import { answerHeader, answers, events, lostEvents, responses, STREAMS, taskName, type A2aRule } from './scope.ts';
 
 export const STREAM_RULES: A2aRule[] = [
@@ -20,7 +20,8 @@ export const STREAM_RULES: A2aRule[] = [
       if ((facts.state !== undefined && !isActive(facts.state)) || isTerminal(intent?.state)) return undefined;
       const stream = history.streams.get(call);
       // The closing event may be the one that could not be read.
-      if (stream?.lastUnreadable) return undefined;
+      if (stream?.lastEvent === 'past a limit' || (stream?.lastEvent === 'unfinished' && !record.ended))
+        return undefined;
       const progress = stream
         ? `${formatDuration(message.time - stream.lastEventAt)} after its last event, while the task was ${facts.state ?? 'unfinished'}`
         : 'before its first event';
@@ -62,17 +63,21 @@ export const STREAM_RULES: A2aRule[] = [
       const { record, message, call, facts } = seen;
       if (call.grpc) return undefined;
       if (record.type === 'event') {
-        // Whoever cut the stream is at fault, and the end of the call says who.
-        if (record.cut) return message.misframed && info(`Clients drop event ${call.items}: ${message.misframed}.`);
+        // Only the end of the call tells whether an unfinished event was misframed, or cut with its connection.
+        if (record.cut) return undefined;
         if (message.misframed !== undefined)
           return `Clients lose all or part of event ${call.items}: ${message.misframed}.`;
-        if (!record.unreadable?.startsWith('not valid')) return undefined;
+        if (!isMalformed(record)) return undefined;
         const glued = /\}\n\{/.test(record.text ?? '')
           ? ' It holds two, so the blank line between them is missing.'
           : '';
         return `Event ${call.items} is not one JSON document: ${quote(record.text)}.${glued}`;
       }
-      if (call.streamed || record.error || record.status !== 200) return undefined;
+      if (call.streamed) {
+        const unfinished = !record.ended && seen.history.streams.get(call)?.lastEvent === 'unfinished';
+        return unfinished ? 'The last event has no blank line after it, so clients drop it.' : undefined;
+      }
+      if (record.error || record.status !== 200) return undefined;
       const asEvents = record.unreadable !== undefined && /^\s*(?:data|event):/.test(record.text ?? '');
       if (!asEvents && !(facts.operation.streams && facts.body !== undefined && facts.version !== 'informal'))
         return undefined;

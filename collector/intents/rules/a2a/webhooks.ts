@@ -29,9 +29,8 @@ export const WEBHOOK_RULES: A2aRule[] = [
     hint: "Check the webhook's URL and token, and that it parses application/a2a+json, as 1.0 sends. Agents need not retry, so fetch the task with GetTask.",
     on: responses(PUSH),
     check({ record: { status = 0, error, ended } }) {
-      return status >= 300 && !ended
-        ? `The webhook answered ${status}${error ? `: ${clip(error.message)}` : ''}.`
-        : undefined;
+      const said = error && error.message !== `HTTP ${status}` ? ` (${clip(error.message)})` : '';
+      return status >= 300 && !ended ? `The webhook answered ${status}${said}.` : undefined;
     },
   },
   {

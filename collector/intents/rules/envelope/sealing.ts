@@ -1,6 +1,6 @@
 import { formatDuration } from '../../../model/units.ts';
 import type { Malformed, SealFailure } from '../../../protocols/envelope/facts.ts';
-import { nonceKey, pairOf } from '../history/envelopes.ts';
+import { nonceKey, pairOf, sealPrint } from '../history/envelopes.ts';
 import { clip, hasFinding, info, quote, warning, type Verdict } from '../rule.ts';
 import { envelopes, intents, type EnvelopeRule, type EnvelopeSeen } from './scope.ts';
 
@@ -29,7 +29,7 @@ function explain(failure: SealFailure, { record, history, message }: EnvelopeSee
     const part = failure.signed
       ? 'its tag or associated data is wrong, as its signature holds'
       : 'it was damaged or changed after sealing';
-    return { message: `The key ${failure.key} fits the payload, but ${part}.`, hint: DAMAGE_HINT };
+    return { message: `The payload fits ${failure.key}, but ${part}.`, hint: DAMAGE_HINT };
   }
   if (failure.cause !== 'wrong-key') return undefined;
   const openedAt = history.envelopes.opened.get(pairOf(record));
@@ -125,9 +125,10 @@ export const SEALING_RULES: EnvelopeRule[] = [
     on: intents('request', 'response'),
     check({ facts: { seal }, record, history }) {
       const key = seal && nonceKey(record, seal);
-      const earlier = key === undefined ? undefined : history.envelopes.tags.get(key);
+      const earlier = key === undefined ? undefined : history.envelopes.sealed.get(key);
       // A damaged copy of a message has another tag, and was still sealed once.
-      if (!seal || earlier === undefined || earlier === seal.tag || seal.failure?.cause === 'damaged') return undefined;
+      if (!seal || earlier === undefined || earlier === sealPrint(record, seal) || seal.failure?.cause === 'damaged')
+        return undefined;
       const derived =
         (record.envelope?.layout?.nonce ?? 'own') === 'own'
           ? ''

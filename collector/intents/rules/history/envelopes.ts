@@ -27,14 +27,19 @@ export function nonceKey(record: TrafficRecord, { keyId, nonce }: SealFacts): st
   return nonce === undefined ? undefined : `${keyId ?? pairOf(record)} ${nonce}`;
 }
 
+/** Equal payloads under one nonce have equal tags, so only the id tells a second intent from a resent one. */
+export function sealPrint({ intentId }: TrafficRecord, { tag }: SealFacts): number {
+  return fingerprint(tag, fingerprint(intentId));
+}
+
 /** Whether a `StreamControl` call ended in any way but a clean close. */
 export function broke({ type, method, ended, error }: TrafficRecord): boolean {
   return type === 'response' && method === 'StreamControl' && ended !== 'capture-ended' && !!(ended ?? error);
 }
 
 export class EnvelopeHistory {
-  /** The tag of the last message under each key and nonce. */
-  readonly tags = recent<string>(20_000);
+  /** The print of the last message under each key and nonce. */
+  readonly sealed = recent<number>(20_000);
   /** When each key was first seen in use. */
   readonly keys = recent<number>(1000);
   /** When a message between two agents last opened. */
@@ -68,7 +73,7 @@ export class EnvelopeHistory {
     const { seal } = facts;
     if (!seal || seal.failure?.cause === 'not-encrypted') return;
     const nonce = nonceKey(record, seal);
-    if (nonce !== undefined) this.tags.set(nonce, seal.tag);
+    if (nonce !== undefined) this.sealed.set(nonce, sealPrint(record, seal));
     if (seal.failure || seal.keyId === undefined) return;
     if (this.keys.get(seal.keyId) === undefined) this.keys.set(seal.keyId, time);
     this.opened.set(pairOf(record), time);

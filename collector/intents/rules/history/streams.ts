@@ -4,7 +4,7 @@ import type { TrafficRecord } from '../../../model/record.ts';
 import type { A2aFacts } from '../../../protocols/a2a/facts.ts';
 import { objectsIn } from '../../../protocols/a2a/parts.ts';
 import type { Call } from '../../../protocols/codec.ts';
-import type { Seen } from '../rule.ts';
+import { isPastLimit, type Seen } from '../rule.ts';
 import { fingerprint } from './recent.ts';
 
 const MAX_ARTIFACTS = 1000;
@@ -37,7 +37,7 @@ export interface Stream {
   knowsArtifacts: boolean;
   /** By the fingerprint of each artifact's id: whether its last chunk has come. */
   artifacts: Map<number, boolean>;
-  lastUnreadable?: boolean;
+  lastEvent?: 'past a limit' | 'unfinished';
   /** The first status update that had a timestamp. */
   firstStamp?: { writtenAt: number; arrivedAt: number };
   /** The prints of its latest updates. */
@@ -51,7 +51,7 @@ export class StreamHistory {
     return this.#streams.get(call);
   }
 
-  learn({ record, call, facts, message: { time, misframed } }: Seen<A2aFacts>): void {
+  learn({ record, call, facts, message: { time } }: Seen<A2aFacts>): void {
     const { task, message, artifactUpdate } = workOf(record);
     let stream = this.#streams.get(call);
     if (!stream) {
@@ -64,8 +64,7 @@ export class StreamHistory {
     for (const { artifactId } of objectsIn(task?.artifacts)) mark(stream, artifactId, false);
     if (artifactUpdate) mark(stream, artifactUpdate.artifact?.artifactId, artifactUpdate.lastChunk === true);
     if (record.unreadable !== undefined) stream.knowsArtifacts = false;
-    // An event that was sent whole, but is past a limit of the debugger's.
-    stream.lastUnreadable = misframed === undefined && record.unreadable?.includes('(--') === true;
+    stream.lastEvent = isPastLimit(record) ? 'past a limit' : record.cut && 'unfinished';
     const written = stream.firstStamp ? undefined : writtenAt(record);
     if (written !== undefined) stream.firstStamp = { writtenAt: written, arrivedAt: time };
     const print = updatePrint(record);
