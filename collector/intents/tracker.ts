@@ -123,7 +123,7 @@ export class Tracker {
       this.#underWay.remove(open);
     }
     to.contextId = message.record.contextId ?? to.contextId;
-    if (from !== to || from.intentKey !== 0) this.#batch.joins.push({ from, to });
+    this.#batch.joins.push({ from, to });
     return target;
   }
 

@@ -40,6 +40,7 @@ export class Pipeline {
   readonly #sent: Weight[] = [];
   /** Absent until it is ready; events then gather, within the budget. */
   #worker: Worker | undefined;
+  #started: Promise<void> | undefined;
   #gatherTimer: NodeJS.Timeout | undefined;
   #tickTimer: NodeJS.Timeout | undefined;
   #closing: { done: () => void; stuck: NodeJS.Timeout } | undefined;
@@ -51,13 +52,16 @@ export class Pipeline {
   }
 
   /** Rejects with a `UserError` when the keyring or another setting is bad. */
-  async start(): Promise<void> {
-    await this.#launch();
-    this.#tickTimer = setInterval(() => this.#send(Date.now()), TICK_MS);
+  start(): Promise<void> {
+    return (this.#started ??= this.#launch().then(() => {
+      this.#tickTimer = setInterval(() => this.#send(Date.now()), TICK_MS);
+    }));
   }
 
   /** Stores and prints all that was captured. */
   async close(): Promise<void> {
+    // Calls can pass before the worker is up. If it could not start, that has been reported.
+    if (this.#gathered.records > 0) await this.start().catch(() => undefined);
     if (!this.#tickTimer) return;
     clearInterval(this.#tickTimer);
     await new Promise<void>((done) => {

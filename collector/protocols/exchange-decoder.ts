@@ -67,7 +67,8 @@ export class ExchangeDecoder {
     const content = this.#content(request, event);
     const dialogue = (this.#dialogue = recognise(context.codecs, call, content));
     const shown = dialogue.publicHeaders ? masker.headers(request.headers, dialogue.publicHeaders) : headers;
-    this.#requestHttp = { version: request.version, method: request.method, path, headers: shown };
+    const shownPath = dialogue.method === 'PushNotification' ? masker.webhookUrl(path) : path;
+    this.#requestHttp = { version: request.version, method: request.method, path: shownPath, headers: shown };
     if (!call.grpc || dialogue.shape === 'duplex') this.#request(content, event.body);
   }
 

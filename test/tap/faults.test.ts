@@ -5,8 +5,8 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import Database from 'better-sqlite3';
-import { expect, test } from 'vitest';
-import { run, startTap, tempFolder } from '../support/cli.ts';
+import { expect, test, vi } from 'vitest';
+import { freePort, run, spawnCli, startTap, tempFolder } from '../support/cli.ts';
 import { call, completing, dial, received, rpcResult, sendBody, serve, startAgent } from '../support/servers.ts';
 import { ok, post } from '../wire/transcripts.ts';
 
@@ -25,7 +25,7 @@ async function stored(db, filter) {
 
 /** Runs `code` in the decoding worker, before it starts. */
 function inWorker(code) {
-  const hook = `import { workerData, parentPort } from 'node:worker_threads'; import * as fs from 'node:fs'; if (workerData?.capture) { ${code} }`;
+  const hook = `import { workerData, parentPort } from 'node:worker_threads'; if (workerData?.capture) { ${code} }`;
   const file = join(tempFolder(), 'hook.mjs');
   writeFileSync(file, hook);
   return { nodeArgs: ['--import', file] };
@@ -127,6 +127,16 @@ test('when the disk takes no more, traffic flows and is printed', async () => {
   await tap.waitForAll(isResponse, 60);
   await tap.waitFor(({ event }) => event === 'store-failed');
   expect(await tap.stop()).toBe(0);
+});
+
+test('calls that pass before the worker is up are stored, also on SIGTERM', async () => {
+  const [tapPort, db] = [await freePort(), join(tempFolder(), 'capture.db')];
+  const slowStart = inWorker('Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000);');
+  const child = spawnCli(['tap', `${tapPort}=${port}`, '--no-ui', '--db', db], slowStart);
+  await vi.waitFor(() => call(`http://127.0.0.1:${tapPort}`), { timeout: 20_000 });
+  child.kill('SIGTERM');
+  await once(child, 'exit');
+  expect(await stored(db, 'type:response')).toHaveLength(1);
 });
 
 test('a crashed worker is replaced, and the loss is counted', async () => {

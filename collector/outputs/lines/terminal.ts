@@ -57,6 +57,8 @@ export function formatTerminalLine(record: TrafficRecord, terminal: Terminal): s
   else {
     parts.push(
       [MARKS[type] ?? type],
+      // A first request has no task id yet, so this is what pairs it with its answer.
+      [record.exchange === undefined ? undefined : `#${record.exchange}`, 'gray'],
       [record.intentId && shorten(record.intentId, ID_LENGTH), 'gray'],
       [record.method, type === 'request' ? 'bold' : undefined],
       [record.protocol === 'other' ? record.http?.path : undefined],
