@@ -33,7 +33,7 @@ const pick = (values: string[], index: number): string => values[index % values.
  * One JSON-RPC call as the tap would hand it to the store: two records of about 0.9 kB, their bodies and an intent.
  * One call in 100 fails, one in 500 is slow, one in 5,000 names 上海 and Zürich, and each has the SKU `SKU-<index>`.
  */
-export function sampleCall(index: number, time: number): Entry[] {
+export function sampleCall(index: number, time: number, source = 'bench'): Entry[] {
   const [taskId, contextId, messageId] = [randomUUID(), randomUUID(), randomUUID()];
   const caller = `agent://acme.example/${pick(AGENTS, index)}`;
   const callee = `agent://acme.example/${pick(AGENTS, index + 1 + (index % 3))}`;
@@ -53,7 +53,7 @@ export function sampleCall(index: number, time: number): Entry[] {
     const record = Object.assign(
       createRecord(type, time + (own.durationMs ?? 0)),
       {
-        source: 'bench',
+        source,
         protocol: 'a2a',
         version: '1.0',
         transport: 'jsonrpc',
@@ -106,19 +106,19 @@ export function sampleCall(index: number, time: number): Entry[] {
 }
 
 /** Calls numbered from `first`, 5 ms apart. */
-export function sampleBatch(first: number, calls: number, startTime: number): Batch {
+export function sampleBatch(first: number, calls: number, startTime: number, source?: string): Batch {
   const entries = Array.from({ length: calls }, (_, offset) =>
-    sampleCall(first + offset, startTime + (first + offset) * 5),
+    sampleCall(first + offset, startTime + (first + offset) * 5, source),
   );
   return { entries: entries.flat(), joins: [] };
 }
 
 /** Writes a database of about this many records, the last of them from just now. */
-export function fillDatabase(file: string, records: number): void {
+export function fillDatabase(file: string, records: number, source?: string): void {
   const writer = new StoreWriter(file, { maxBytes: Infinity });
   const startTime = Date.now() - (records / 2) * 5;
   for (let call = 0; call < records / 2; call += CALLS_PER_BATCH) {
-    const { error } = writer.append(sampleBatch(call, CALLS_PER_BATCH, startTime));
+    const { error } = writer.append(sampleBatch(call, CALLS_PER_BATCH, startTime, source));
     if (error) throw error;
   }
   writer.close();

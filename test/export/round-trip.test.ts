@@ -1,7 +1,7 @@
-import { copyFileSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { contentOf, intentsIn, newFile, reading, recordsIn } from '../store/support.ts';
 import { jsonLines, run, startTap, tempFolder } from '../support/cli.ts';
@@ -114,26 +114,33 @@ describe("the official SDK's traffic on three bindings", () => {
   });
 });
 
-test.skipIf(missing(peerRuns(), "peer.py's Python packages"))('an envelope is exported without its identity signature', async () => {
-  const peer = await startPeer();
-  onTestFinished(() => peer.close());
-  const tap = await startTap([peer.httpPort, peer.grpcPort]);
-  await peer.send({ http: tap.ports[0], grpc: tap.ports[1] });
-  await tap.stop();
-  const [header] = reading(tap.db, (reader) => reader.entriesOf(1).flatMap(({ identityHeader }) => identityHeader ?? []));
-  const signatureEnd = Buffer.from(header, 'base64').subarray(-24, -8);
+test.skipIf(missing(peerRuns(), "peer.py's Python packages"))(
+  'an envelope is exported without its identity signature',
+  async () => {
+    const peer = await startPeer();
+    onTestFinished(() => peer.close());
+    const tap = await startTap([peer.httpPort, peer.grpcPort]);
+    await peer.send({ http: tap.ports[0], grpc: tap.ports[1] });
+    await tap.stop();
+    const [header] = reading(tap.db, (reader) =>
+      reader.entriesOf(1).flatMap(({ identityHeader }) => identityHeader ?? []),
+    );
+    const signatureEnd = Buffer.from(header, 'base64').subarray(-24, -8);
 
-  const [lines, har] = await Promise.all(['jsonl', 'har'].map((format) => run(['export', '--format', format, '--db', tap.db])));
-  for (const { stdout } of [lines, har]) expect(stdout).not.toContain(header.slice(-24, -4));
-  for (const { raw = '' } of lines.lines) expect(Buffer.from(raw, 'base64').includes(signatureEnd)).toBe(false);
+    const [lines, har] = await Promise.all(
+      ['jsonl', 'har'].map((format) => run(['export', '--format', format, '--db', tap.db])),
+    );
+    for (const { stdout } of [lines, har]) expect(stdout).not.toContain(header.slice(-24, -4));
+    for (const { raw = '' } of lines.lines) expect(Buffer.from(raw, 'base64').includes(signatureEnd)).toBe(false);
 
-  // The raw bytes came along, so keys can still be applied.
-  const { db } = await importText(lines.stdout);
-  expect(contentOf(db)).toEqual(contentOf(tap.db));
-  expect((await run(['query', 'type:request method:Intent', '--keys', peer.sidecarKeys, '--db', db])).lines).toMatchObject([
-    { payload: { sku: 'ABC-123' } },
-  ]);
-});
+    // The raw bytes came along, so keys can still be applied.
+    const { db } = await importText(lines.stdout);
+    expect(contentOf(db)).toEqual(contentOf(tap.db));
+    expect(
+      (await run(['query', 'type:request method:Intent', '--keys', peer.sidecarKeys, '--db', db])).lines,
+    ).toMatchObject([{ payload: { sku: 'ABC-123' } }]);
+  },
+);
 
 describe('HAR files of other programs', () => {
   test.each(['chromium.har', 'mitmproxy.har'])('%s', async (name) => {
@@ -154,9 +161,18 @@ describe('HAR files of other programs', () => {
     delete har.log.entries[0].response.content.text;
     har.log.entries[1].startedDateTime = 'yesterday';
     const { db, result } = await importText(JSON.stringify(har));
-    expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('Entry 2 was skipped: the field "startedDateTime"') });
-    expect(recordsIn(db, 'has:unreadable')).toMatchObject([{ type: 'response', unreadable: expect.stringContaining('HAR') }]);
-    expect(intentsIn(db)).toMatchObject([{ incomplete: true, state: 'unknown', findings: [] }, { state: 'completed' }, { state: 'failed' }]);
+    expect(result).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('Entry 2 was skipped: the field "startedDateTime"'),
+    });
+    expect(recordsIn(db, 'has:unreadable')).toMatchObject([
+      { type: 'response', unreadable: expect.stringContaining('HAR') },
+    ]);
+    expect(intentsIn(db)).toMatchObject([
+      { incomplete: true, state: 'unknown', findings: [] },
+      { state: 'completed' },
+      { state: 'failed' },
+    ]);
   });
 });
 
@@ -166,7 +182,12 @@ test('a credential in a line that was edited, or that --redact names, is masked'
   request.http.headers.push(['Authorization', `Bearer ${TOKEN}`]);
   request.payload.iban = 'planted-account-number';
   request.raw = Buffer.from(JSON.stringify(request.payload)).toString('base64');
-  const { db } = await importText([header, ...rest].map((line) => JSON.stringify(line)).join('\n'), newFile(), '--redact', 'iban');
+  const { db } = await importText(
+    [header, ...rest].map((line) => JSON.stringify(line)).join('\n'),
+    newFile(),
+    '--redact',
+    'iban',
+  );
   expect(recordsIn(db, 'has:payload.iban')).toMatchObject([{ masked: true }]);
   expect(readFileSync(db, 'latin1')).not.toContain('planted-');
 });
@@ -183,7 +204,7 @@ test.each([
 
 test('a database and an export of format 1 still open', async () => {
   const [stored, imported] = [newFile(), newFile()];
-  copyFileSync(fixture('format-1.sqlite'), stored);
+  writeFileSync(stored, gunzipSync(readFileSync(fixture('format-1.sqlite.gz'))));
   await run(['import', fixture('format-1.jsonl'), '--db', imported]);
   expect(contentOf(imported)).toEqual(contentOf(stored));
   expect(intentsIn(stored, '上海')).toMatchObject([{ state: 'completed' }]);

@@ -90,7 +90,10 @@ describe('a record', () => {
 
 describe('an intent', () => {
   const request = { ...answer, type: 'request', state: 'submitted', from: answer.to, to: answer.from, findings: [] };
-  const records = [{ ...request, payload: { sku: 'FIRST' } }, { ...answer, method: 'GetTask' }];
+  const records = [
+    { ...request, payload: { sku: 'FIRST' } },
+    { ...answer, method: 'GetTask' },
+  ];
   const intent = createSummary(answer.intentId, answer.time);
   for (const record of records) summarize(intent, record);
 
@@ -144,7 +147,17 @@ describe('a bad filter', () => {
   });
 
   test('fails in no other way, whatever is typed', () => {
-    const piece = fc.constantFrom(...'()"\'\\-:*.,<> '.split(''), 'OR', 'state', 'has', 'payload', 'constructor', 'time', '1', '海');
+    const piece = fc.constantFrom(
+      ...'()"\'\\-:*.,<> '.split(''),
+      'OR',
+      'state',
+      'has',
+      'payload',
+      'constructor',
+      'time',
+      '1',
+      '海',
+    );
     fc.assert(
       fc.property(fc.array(piece), (pieces) => {
         try {

@@ -32,7 +32,9 @@ function sidecar(url, { retention = UNLIMITED, backlogBytes = Infinity } = {}) {
     writer,
     entry: (intent, fields, rest) => entryOf(intent, { source: 'pod', ...fields }, rest),
     add(count, text) {
-      writer.append(batchOf(...Array.from({ length: count }, (_, index) => this.entry(newIntent(`t${index}`), { text }))));
+      writer.append(
+        batchOf(...Array.from({ length: count }, (_, index) => this.entry(newIntent(`t${index}`), { text }))),
+      );
     },
     publish() {
       running = new Publisher({ url, stream: STREAM, db, source: 'pod', backlogBytes }, () => {}).run(stop.signal);
@@ -47,8 +49,13 @@ describe.skipIf(missing(REDIS_SERVER, 'redis-server'))('the hub', () => {
     const redis = await startRedis();
     const agent = await startAgent();
     onTestFinished(() => agent.close());
-    const startSidecar = (source, db = newFile()) => startTap([agent.port], ['--redis', redis.url, '--source', source, '--db', db]);
-    let [hub, steady, mortal] = await Promise.all([startHub(redis.url), startSidecar('steady'), startSidecar('mortal')]);
+    const startSidecar = (source, db = newFile()) =>
+      startTap([agent.port], ['--redis', redis.url, '--source', source, '--db', db]);
+    let [hub, steady, mortal] = await Promise.all([
+      startHub(redis.url),
+      startSidecar('steady'),
+      startSidecar('mortal'),
+    ]);
     const headers = { authorization: `Bearer ${TOKEN}` };
     const client = await connect(steady.url, { headers });
     const talk = async (tap) => (await connect(tap.url, { headers })).send('count');
@@ -126,7 +133,8 @@ describe.skipIf(missing(REDIS_SERVER, 'redis-server'))('the hub', () => {
     const { taskId } = await (await connect(caller.url)).send('count');
     await Promise.all([caller.stop(), callee.stop()]);
     await hub.waitForAll(({ type, intentId }) => type === 'response' && intentId === taskId, 2);
-    const sources = async (filter) => (await run(['intents', filter, '--db', hub.db])).lines.map(({ source }) => source);
+    const sources = async (filter) =>
+      (await run(['intents', filter, '--db', hub.db])).lines.map(({ source }) => source);
     expect(await Promise.all([taskId, 'source:caller'].map(sources))).toEqual([['callee'], ['caller']]);
   });
 
@@ -183,26 +191,31 @@ describe.skipIf(missing(REDIS_SERVER, 'redis-server'))('the hub', () => {
     await second.waitFor(({ event }) => event === 'hub-resumed');
   });
 
-  test.skipIf(missing(findProgram('openssl'), 'openssl'))('works over TLS with a password, which is never printed', async () => {
-    const { ca, cert, key } = createAuthority().issue('redis');
-    const redis = await startRedis((port) => [
-      ...['--port', '0', '--tls-port', port, '--tls-cert-file', cert, '--tls-key-file', key],
-      ...['--tls-auth-clients', 'no', '--requirepass', 'planted/p@ss'],
-    ]);
-    const urlWith = (password) => `rediss://:${password}@127.0.0.1:${redis.port}/2`;
-    const url = urlWith('planted%2Fp%40ss');
-    const [hub, tap, wrong, distrustful, unescaped] = await Promise.all([
-      startHub(url, newFile(), '--redis-ca', ca),
-      startTap([await freePort()], ['--redis', url, '--redis-ca', ca]),
-      startHub(urlWith('planted-wrong'), newFile(), '--redis-ca', ca),
-      startHub(url),
-      run(['hub', '--redis', urlWith('planted/p@ss'), '--db', join(tempFolder(), 'hub.db')]),
-    ]);
-    await fetch(tap.url);
-    expect(await hub.waitFor(({ status }) => status === 502)).toMatchObject({ source: expect.any(String) });
-    await wrong.waitFor(({ message }) => /WRONGPASS.*Check the user and password/.test(message));
-    await distrustful.waitFor(({ message }) => /certificate.*--redis-ca/.test(message));
-    expect(unescaped).toMatchObject({ code: 2, stdout: expect.stringContaining('percent-encode') });
-    expect(JSON.stringify([hub.lines, tap.lines, wrong.lines, distrustful.lines, unescaped])).not.toContain('planted');
-  });
+  test.skipIf(missing(findProgram('openssl'), 'openssl'))(
+    'works over TLS with a password, which is never printed',
+    async () => {
+      const { ca, cert, key } = createAuthority().issue('redis');
+      const redis = await startRedis((port) => [
+        ...['--port', '0', '--tls-port', port, '--tls-cert-file', cert, '--tls-key-file', key],
+        ...['--tls-auth-clients', 'no', '--requirepass', 'planted/p@ss'],
+      ]);
+      const urlWith = (password) => `rediss://:${password}@127.0.0.1:${redis.port}/2`;
+      const url = urlWith('planted%2Fp%40ss');
+      const [hub, tap, wrong, distrustful, unescaped] = await Promise.all([
+        startHub(url, newFile(), '--redis-ca', ca),
+        startTap([await freePort()], ['--redis', url, '--redis-ca', ca]),
+        startHub(urlWith('planted-wrong'), newFile(), '--redis-ca', ca),
+        startHub(url),
+        run(['hub', '--redis', urlWith('planted/p@ss'), '--db', join(tempFolder(), 'hub.db')]),
+      ]);
+      await fetch(tap.url);
+      expect(await hub.waitFor(({ status }) => status === 502)).toMatchObject({ source: expect.any(String) });
+      await wrong.waitFor(({ message }) => /WRONGPASS.*Check the user and password/.test(message));
+      await distrustful.waitFor(({ message }) => /certificate.*--redis-ca/.test(message));
+      expect(unescaped).toMatchObject({ code: 2, stdout: expect.stringContaining('percent-encode') });
+      expect(JSON.stringify([hub.lines, tap.lines, wrong.lines, distrustful.lines, unescaped])).not.toContain(
+        'planted',
+      );
+    },
+  );
 });

@@ -24,7 +24,9 @@ describe('beside a running tap', () => {
 
   test('intents gives the states and texts that the client saw', async () => {
     const { lines } = await command('intents');
-    expect(lines.map(({ intentId, state }) => ({ intentId, state }))).toEqual(session.intents.map(({ intentId, state }) => ({ intentId, state })));
+    expect(lines.map(({ intentId, state }) => ({ intentId, state }))).toEqual(
+      session.intents.map(({ intentId, state }) => ({ intentId, state })),
+    );
     expect(lines.slice(0, 4)).toMatchObject(session.intents.slice(0, 4));
     expect((await command('intents', '上海')).lines).toMatchObject([session.intents[0]]);
     expect((await command('intents', '-n', '2')).lines).toEqual(lines.slice(-2));
@@ -37,12 +39,18 @@ describe('beside a running tap', () => {
 
   test('--whole prints all records of the matching intents', async () => {
     const { lines } = await command('query', '--whole', 'state:failed');
-    expect(lines.map(({ type, intentId }) => [type, intentId])).toEqual(['request', 'response'].map((type) => [type, session.failed.taskId]));
+    expect(lines.map(({ type, intentId }) => [type, intentId])).toEqual(
+      ['request', 'response'].map((type) => [type, session.failed.taskId]),
+    );
   });
 
   test('a bad filter is wrong usage, and points at the place', async () => {
     const { code, stderr } = await command('query', 'has:findings stat:failed');
-    expect([code, ...stderr.split('\n').slice(1, 3)]).toEqual([2, '  has:findings stat:failed', '               ^^^^^']);
+    expect([code, ...stderr.split('\n').slice(1, 3)]).toEqual([
+      2,
+      '  has:findings stat:failed',
+      '               ^^^^^',
+    ]);
   });
 
   test('--follow prints the last record and then each new one, never shortened', async () => {
@@ -68,22 +76,29 @@ test('a reader that goes away ends the command quietly', async () => {
   expect([(await once(child, 'close'))[0], stderr]).toEqual([0, '']);
 });
 
-test.skipIf(missing(peerRuns(), "peer.py's Python packages"))('--keys decrypts and searches what was captured without keys', async () => {
-  const peer = await startPeer();
-  onTestFinished(() => peer.close());
-  const tap = await startTap([peer.httpPort]);
-  const { intentId } = await peer.send({ http: tap.port, payload: { sku: 'SEALED-7' } });
-  await tap.waitFor(({ type }) => type === 'response');
-  await tap.stop();
-  // Enough later records for the search to go through the index.
-  const writer = new StoreWriter(tap.db, UNLIMITED);
-  writer.append(batchOf(...Array.from({ length: 1500 }, () => entryOf(newIntent('t')))));
-  writer.close();
+test.skipIf(missing(peerRuns(), "peer.py's Python packages"))(
+  '--keys decrypts and searches what was captured without keys',
+  async () => {
+    const peer = await startPeer();
+    onTestFinished(() => peer.close());
+    const tap = await startTap([peer.httpPort]);
+    const { intentId } = await peer.send({ http: tap.port, payload: { sku: 'SEALED-7' } });
+    await tap.waitFor(({ type }) => type === 'response');
+    await tap.stop();
+    // Enough later records for the search to go through the index.
+    const writer = new StoreWriter(tap.db, UNLIMITED);
+    writer.append(batchOf(...Array.from({ length: 1500 }, () => entryOf(newIntent('t')))));
+    writer.close();
 
-  const search = (name, ...args) => run([name, 'payload.sku:SEALED-7 sealed', '--db', tap.db, ...args]);
-  const keys = ['--keys', peer.sidecarKeys];
-  const [without, records, intents] = await Promise.all([search('query'), search('query', ...keys), search('intents', ...keys)]);
-  expect(without.lines).toEqual([]);
-  expect(records.lines[0]).toMatchObject({ intentId, payload: { sku: 'SEALED-7' }, signature: 'valid' });
-  expect(intents.lines).toMatchObject([{ intentId, preview: '{"sku":"SEALED-7"}', findings: [] }]);
-});
+    const search = (name, ...args) => run([name, 'payload.sku:SEALED-7 sealed', '--db', tap.db, ...args]);
+    const keys = ['--keys', peer.sidecarKeys];
+    const [without, records, intents] = await Promise.all([
+      search('query'),
+      search('query', ...keys),
+      search('intents', ...keys),
+    ]);
+    expect(without.lines).toEqual([]);
+    expect(records.lines[0]).toMatchObject({ intentId, payload: { sku: 'SEALED-7' }, signature: 'valid' });
+    expect(intents.lines).toMatchObject([{ intentId, preview: '{"sku":"SEALED-7"}', findings: [] }]);
+  },
+);

@@ -17,11 +17,53 @@ const NEEDLES = ['zurich', 'zur', 'z', '"zurich la"', 'strasse', '上海', '海'
 const TERMS = [
   ...NEEDLES,
   ...NEEDLES.flatMap((needle) => [`text:${needle}`, `payload.v:${needle}`, `payload.**.raw:${needle}`]),
-  ...['state:failed', 'state:working', 'state:unknown', 'state:*ed', 'from:*order*', 'from:zurich', 'to:a', 'method:GetTask'],
-  ...['call:GetTask', 'has:findings', 'finding:odd', 'severity:error', 'has:error', 'error:5', 'status:5xx', 'has:unreadable'],
-  ...['duration:>2s', 'duration:<1ms', 'time:>2027-01-02T12:00:20', 'time:2027-01-02T12:00:05', 'until:2027-01-02T12:00:03'],
-  ...['intent:t7', 'intent:T7*', 'intent:named7', `context:${UUID}`, 'message:t7', `trace:${TRACE}`, 'references:t7', 'replay:t7'],
-  ...['key:100..200', 'id:>2500', 'exchange:<300', 'type:gap', 'payload.v:>12', 'has:payload.v', 'header.x:zurich', 'size:>1'],
+  ...[
+    'state:failed',
+    'state:working',
+    'state:unknown',
+    'state:*ed',
+    'from:*order*',
+    'from:zurich',
+    'to:a',
+    'method:GetTask',
+  ],
+  ...[
+    'call:GetTask',
+    'has:findings',
+    'finding:odd',
+    'severity:error',
+    'has:error',
+    'error:5',
+    'status:5xx',
+    'has:unreadable',
+  ],
+  ...[
+    'duration:>2s',
+    'duration:<1ms',
+    'time:>2027-01-02T12:00:20',
+    'time:2027-01-02T12:00:05',
+    'until:2027-01-02T12:00:03',
+  ],
+  ...[
+    'intent:t7',
+    'intent:T7*',
+    'intent:named7',
+    `context:${UUID}`,
+    'message:t7',
+    `trace:${TRACE}`,
+    'references:t7',
+    'replay:t7',
+  ],
+  ...[
+    'key:100..200',
+    'id:>2500',
+    'exchange:<300',
+    'type:gap',
+    'payload.v:>12',
+    'has:payload.v',
+    'header.x:zurich',
+    'size:>1',
+  ],
 ];
 
 const rare = (...values) => fc.oneof({ arbitrary: fc.constant(undefined), weight: 150 }, fc.constantFrom(...values));
@@ -73,7 +115,8 @@ beforeAll(() => {
     const turn = Math.floor(index / 400) % 2;
     const time = START + index * 10;
     const mine = open[turn];
-    if (reuse === undefined || !mine.at(-1 - reuse)) mine.push({ intent: newIntent(`t${index % 900}`, time), exchange: { id: 0 } });
+    if (reuse === undefined || !mine.at(-1 - reuse))
+      mine.push({ intent: newIntent(`t${index % 900}`, time), exchange: { id: 0 } });
     const { intent, exchange } = mine.at(-1 - (reuse ?? 0)) ?? mine.at(-1);
     const joins = [];
     if (join === 'rename') joins.push({ from: Object.assign(intent, { intentId: 'named7' }), to: intent });
@@ -90,7 +133,10 @@ beforeAll(() => {
   records = Array.from(reader.eachRecord({ order: 'oldest' }), ({ record }) => record);
   const byKey = new Map();
   for (const record of records) byKey.set(record.intentKey, [...(byKey.get(record.intentKey) ?? []), record]);
-  intents = Array.from(reader.eachIntent({ order: 'oldest' }), (intent) => ({ intent, own: byKey.get(intent.intentKey) }));
+  intents = Array.from(reader.eachIntent({ order: 'oldest' }), (intent) => ({
+    intent,
+    own: byKey.get(intent.intentKey),
+  }));
 });
 
 afterAll(() => [reader, ...writers].forEach((opened) => opened.close()));
@@ -111,9 +157,21 @@ function expectSameAsPredicate(text, order, limit) {
   const filter = parseFilter(text);
   const query = { filter, order, limit };
   const ids = records.filter((record) => matchesRecord(filter, record)).map(({ id }) => id);
-  const keys = intents.filter(({ intent, own }) => matchesIntent(filter, intent, () => own)).map(({ intent }) => intent.intentKey);
-  expect(inPages('records', query).map(({ id }) => id).join(), text).toBe(ids.join());
-  expect(inPages('intents', query).map(({ intentKey }) => intentKey).join(), text).toBe(keys.join());
+  const keys = intents
+    .filter(({ intent, own }) => matchesIntent(filter, intent, () => own))
+    .map(({ intent }) => intent.intentKey);
+  expect(
+    inPages('records', query)
+      .map(({ id }) => id)
+      .join(),
+    text,
+  ).toBe(ids.join());
+  expect(
+    inPages('intents', query)
+      .map(({ intentKey }) => intentKey)
+      .join(),
+    text,
+  ).toBe(keys.join());
 }
 
 test('the sample has indexed and unindexed records, and the index does narrow', () => {
@@ -142,14 +200,18 @@ test('so does any combination, in pages of any size and either order', () => {
 test('a scan that runs out of time goes on where it stopped', () => {
   const filter = parseFilter('state:failed');
   expect(reader.records({ filter, budgetMs: 0 })).toMatchObject({ next: expect.any(Number) });
-  expect(inPages('records', { filter, budgetMs: 0 })).toHaveLength(records.filter(({ state }) => state === 'failed').length);
+  expect(inPages('records', { filter, budgetMs: 0 })).toHaveLength(
+    records.filter(({ state }) => state === 'failed').length,
+  );
 });
 
 test('each exchange with a matching record is listed once, whole', () => {
   const listed = inPages('exchanges', { filter: parseFilter('type:response'), order: 'newest', limit: 50 });
   const expected = new Set(records.filter(({ type }) => type === 'response').map(({ exchange }) => exchange));
   expect(listed.map(({ first }) => first.id)).toEqual([...expected]);
-  expect(listed.reduce((sum, exchange) => sum + exchange.records, 0)).toBe(records.filter(({ exchange }) => expected.has(exchange)).length);
+  expect(listed.reduce((sum, exchange) => sum + exchange.records, 0)).toBe(
+    records.filter(({ exchange }) => expected.has(exchange)).length,
+  );
 });
 
 test('what a killed writer left unindexed is indexed by the next', () => {

@@ -39,7 +39,9 @@ export const intentsIn = (file, filter = '') => reading(file, (reader) => [...re
  * can be compared.
  */
 export function contentOf(file, filter = '') {
-  const entries = reading(file, (reader) => Array.from(reader.eachRecord(all(filter)), (stored) => reader.entry(stored)));
+  const entries = reading(file, (reader) =>
+    Array.from(reader.eachRecord(all(filter)), (stored) => reader.entry(stored)),
+  );
   const places = new Map(entries.map(({ record }, index) => [record.id, index]));
   const keys = [...new Set(entries.map(({ record }) => record.intentKey))];
   const records = entries.map(({ record, raw }) => ({

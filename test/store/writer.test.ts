@@ -40,7 +40,12 @@ describe('writing', () => {
     other.append(batchOf(...call('t2')));
     one.append(batchOf(response));
     const records = recordsIn(file);
-    expect(records.map(({ id, exchange, intentKey }) => [id, exchange, intentKey].join())).toEqual(['1,1,1', '2,2,2', '3,2,2', '4,1,1']);
+    expect(records.map(({ id, exchange, intentKey }) => [id, exchange, intentKey].join())).toEqual([
+      '1,1,1',
+      '2,2,2',
+      '3,2,2',
+      '4,1,1',
+    ]);
     expect(JSON.parse(lines[0])).toEqual(records[0]);
     expect(other.fingerprintKey()).toEqual(one.fingerprintKey());
   });
@@ -62,8 +67,13 @@ describe('writing', () => {
     Object.assign(renamed, { intentId: 't1', contextId: 'c1' });
     const joins = [{ from: renamed, to: renamed }, { from: merged, to: task }]; // prettier-ignore
     writer.append({ entries: [entryOf(renamed), entryOf(task)], joins });
-    expect(recordsIn(file, 'intent:t1 context:c1')).toMatchObject([{ id: 1, payload: { n: 1e21, s: '\ud800é' } }, { id: 4 }]);
-    expect(recordsIn(file, 'intent:t2').map(({ id, intentKey, contextId }) => [id, intentKey, contextId])).toEqual([2, 3, 5].map((id) => [id, 3, undefined]));
+    expect(recordsIn(file, 'intent:t1 context:c1')).toMatchObject([
+      { id: 1, payload: { n: 1e21, s: '\ud800é' } },
+      { id: 4 },
+    ]);
+    expect(recordsIn(file, 'intent:t2').map(({ id, intentKey, contextId }) => [id, intentKey, contextId])).toEqual(
+      [2, 3, 5].map((id) => [id, 3, undefined]),
+    );
     expect(intentsIn(file).map(({ intentId }) => intentId)).toEqual(['t1', 't2']);
     reading(file, (reader) => {
       expect(reader.intent(2).intentId).toBe('t2');
@@ -75,7 +85,9 @@ describe('writing', () => {
 describe('retention', () => {
   const fill = (writer, calls, each) => {
     for (let index = 0; index < calls; index += 10) {
-      const entries = Array.from({ length: 10 }, (_, offset) => call(`t${index + offset}`, { text: `w${index} ${'x '.repeat(500)}` }));
+      const entries = Array.from({ length: 10 }, (_, offset) =>
+        call(`t${index + offset}`, { text: `w${index} ${'x '.repeat(500)}` }),
+      );
       expect(writer.append(batchOf(...entries.flat(), ...(each?.() ?? []))).error).toBeUndefined();
     }
   };
@@ -104,7 +116,8 @@ describe('retention', () => {
   test('drops large intents one by one', () => {
     const file = newFile();
     const writer = open(file, { maxBytes: 4 * MIB });
-    for (let index = 0; index < 12; index++) writer.append(batchOf(entryOf(newIntent(`t${index}`), {}, { raw: Buffer.alloc(MIB) })));
+    for (let index = 0; index < 12; index++)
+      writer.append(batchOf(entryOf(newIntent(`t${index}`), {}, { raw: Buffer.alloc(MIB) })));
     expect(intentsIn(file).map(({ intentId }) => intentId)).toEqual(['t9', 't10', 't11']);
   });
 

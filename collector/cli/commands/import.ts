@@ -33,7 +33,9 @@ export function define(command: Command): void {
     .argument('<file>', `${KNOWN_FORMATS}, plain or gzipped; - reads stdin`)
     .option('--print', 'print the records as they are stored (default: for packets on stdin)')
     .option('--no-print', 'print only the summary')
-    .addOption(new Option('--port <ports>', "of a packet capture, read only these servers' ports").argParser(parsePorts))
+    .addOption(
+      new Option('--port <ports>', "of a packet capture, read only these servers' ports").argParser(parsePorts),
+    )
     .option('--again', 'decode a HAR file or packet capture that was imported before')
     .addOption(option('--json', 'print JSON lines on a terminal too'));
   addCaptureOptions(command).addHelpText('after', EXAMPLES).action(runImport);
@@ -42,7 +44,8 @@ export function define(command: Command): void {
 /** Ctrl-C is how a live pipe ends. It reaches the program before the pipe too, which gets a moment to finish. */
 function endOnSignal(): AbortSignal {
   const end = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => setTimeout(() => end.abort(), LAST_BYTES_MS).unref());
+  for (const signal of ['SIGINT', 'SIGTERM'])
+    process.once(signal, () => setTimeout(() => end.abort(), LAST_BYTES_MS).unref());
   return end.signal;
 }
 

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { STATUS_CODES } from 'node:http';
 import { createRequire } from 'node:module';
+import { printable } from '../../model/printable.ts';
 import type { Header, HttpDetails, TrafficRecord } from '../../model/record.ts';
 import { isGrpc } from '../../wire/grpc.ts';
 import { headerValue } from '../../wire/head.ts';
@@ -26,7 +27,7 @@ export function* harPieces(reader: StoreReader, ids: number[]): Generator<string
       return stored ? [{ record: stored.record, raw: reader.raw(member) }] : [];
     });
     if (!request?.record.http) continue;
-    yield `${separator}\n${JSON.stringify(harEntry(request, request.record.http, rest))}`;
+    yield `${separator}\n${printable(JSON.stringify(harEntry(request, request.record.http, rest)))}`;
     separator = ',';
   }
   yield '\n]}}\n';

@@ -1,3 +1,4 @@
+import { printable } from '../../model/printable.ts';
 import type { Database } from '../store/database.ts';
 
 /** The most records in one stretch, and the size at which it ends early. */
@@ -37,9 +38,10 @@ export function transferLines(database: Database, ids: readonly number[]): Stret
       const { owner, line, raw } = row.get(id) ?? {};
       if (line === undefined) continue;
       stretch.records += 1;
-      stretch.text += raw ? `${line.slice(0, -1)},"raw":"${raw.toString('base64')}"}\n` : `${line}\n`;
-      for (const json of database.column<string>(summary, { owner, id })) {
-        stretch.text += `{"type":"intent",${json.slice(1)}\n`;
+      const json = printable(line);
+      stretch.text += raw ? `${json.slice(0, -1)},"raw":"${raw.toString('base64')}"}\n` : `${json}\n`;
+      for (const intent of database.column<string>(summary, { owner, id })) {
+        stretch.text += `{"type":"intent",${printable(intent.slice(1))}\n`;
       }
     }
     return stretch;

@@ -99,7 +99,12 @@ export class CopyBatch {
   /** The time tells apart the records of two copies of one file, which go on with the same numbers. */
   #storedId(origin: number, { id, time }: TrafficRecord): number {
     const ms = Date.parse(time);
-    const copy = this.#database.number('SELECT id FROM records WHERE origin = ? AND origin_id = ? AND time = ?', origin, id, ms);
+    const copy = this.#database.number(
+      'SELECT id FROM records WHERE origin = ? AND origin_id = ? AND time = ?',
+      origin,
+      id,
+      ms,
+    );
     if (copy !== 0 || origin !== this.#ownId) return copy;
     return this.#database.number('SELECT id FROM records WHERE id = ? AND time = ?', id, ms);
   }

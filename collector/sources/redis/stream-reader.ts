@@ -4,7 +4,8 @@ import type { RedisLink } from '../../redis/link.ts';
 import { GROUP, keysOf, type Keys, type StreamEntry } from '../../redis/protocol.ts';
 
 const CONSUMER = 'hub';
-const ENTRIES_AT_ONCE = 32;
+const MAX_ENTRIES_AT_ONCE = 64;
+const BYTES_AT_ONCE = 1024 * 1024;
 const WAIT_MS = 500;
 const LEASE_MS = 10_000;
 
@@ -38,6 +39,8 @@ export class StreamReader {
   #unconfirmed = true;
   /** The last read was of such entries, and there may be more. */
   #backlogged = false;
+  /** Redis counts entries and not bytes, so this follows the size of the latest ones. */
+  #entriesAtOnce = 1;
 
   /** `hub` names the hub's database, so that a restarted hub has its lease back at once. */
   constructor(link: RedisLink, stream: string, hub: string) {
@@ -62,6 +65,8 @@ export class StreamReader {
       const pairs = fields?.flatMap((name, index) => (index % 2 === 0 ? [[name, fields[index + 1]]] : []));
       return ENTRY.safeParse(Object.fromEntries(pairs ?? [])).data ?? [];
     });
+    const largest = Math.max(1, ...entries.map(({ lines }) => lines.length));
+    this.#entriesAtOnce = Math.min(MAX_ENTRIES_AT_ONCE, 2 * this.#entriesAtOnce, Math.ceil(BYTES_AT_ONCE / largest));
     return { ids: delivered.map(([entryId]) => entryId), entries };
   }
 
@@ -106,7 +111,7 @@ export class StreamReader {
         GROUP,
         CONSUMER,
         'COUNT',
-        ENTRIES_AT_ONCE,
+        this.#entriesAtOnce,
         'BLOCK',
         WAIT_MS,
         'STREAMS',

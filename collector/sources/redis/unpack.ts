@@ -14,12 +14,7 @@ const LOSSES = {
 };
 
 /** The gap, if any, for records of one sidecar that the hub will never have. */
-export function lossOf(
-  event: keyof typeof LOSSES,
-  dropped: number,
-  source: string,
-  now: number,
-): Transferred[] {
+export function lossOf(event: keyof typeof LOSSES, dropped: number, source: string, now: number): Transferred[] {
   if (dropped <= 0) return [];
   const record = createGap(now, event, dropped, `${dropped} records of ${source} ${LOSSES[event]}.`);
   record.source = source;
