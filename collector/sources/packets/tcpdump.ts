@@ -9,10 +9,11 @@ import { codeOf, UserError } from '../../model/errors.ts';
  * then takes a slot of the largest size, and a short burst overflows the buffer.
  */
 export const BATCH_MS = 1000;
-/** Whole packets, unbuffered, through 32 MiB in the kernel. Changing user would need more capabilities than NET_RAW. */
+/** Whole packets, through 32 MiB in the kernel. It stays root: as another user, it could not be signalled without CAP_KILL. */
 const FLAGS = ['-p', '-n', '-s', '0', '-U', '-B', '32768', '-Z', 'root', '-w', '-'];
 
 const ADVICE: [complaint: RegExp, advice: string][] = [
+  [/change to 'root'/, 'Add SETUID and SETGID to the capabilities of the container.'],
   [
     /permission|not permitted/i,
     'Capturing packets needs root or CAP_NET_RAW: use sudo, or add NET_RAW to the container. "tap" needs neither.',
