@@ -164,6 +164,7 @@ const LAWFUL_TEXT = [
   'task-1234567890-1234567890-ask-1234567890123456789012',
   '{"type":"object","properties":{"password":{"type":"string"}},"max_tokens":5,"token":null}',
   'Invalid token: expired',
+  "const token = req.headers['x-token']; secretKey: ...",
 ];
 
 describe('text', () => {
@@ -277,6 +278,10 @@ describe('echoes', () => {
 
   test('so is one that stands before its name in the same body', () => {
     expect(maskJson(`{"text":"try ${SECRET}","apiKey":"${SECRET}"}`).text).not.toContain(SECRET);
+  });
+
+  test('a plain word is not looked for', () => {
+    expect(maskJson('{"credentials":{"check":"completed"},"state":"completed"}').text).toContain('"state":"completed"');
   });
 
   test('an id that is also used as a token still joins its intent', () => {

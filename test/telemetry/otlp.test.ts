@@ -109,7 +109,7 @@ describe('through a tap', () => {
   });
 
   test('no payload is sent', () => {
-    expect(Buffer.concat(receiver.requests.map(({ body }) => body)).includes('confidential')).toBe(false);
+    expect(receiver.requests.map(({ body }) => body).join('')).not.toMatch(/confidential|The radar refused/);
   });
 });
 

@@ -131,7 +131,7 @@ export class SpanMaker {
     const open = this.#open.get(key);
     if (!open) return;
     const { span } = open;
-    const { state, type, intentId } = record;
+    const { state, type, intentId, error } = record;
     if (intent && (intent !== open.intent || intentId !== open.intentId)) {
       this.#latest.set(intent, span);
       if (record.direction !== 'outbound') this.#inbound.set(conventions.clip(intentId) ?? '', span.spanContext());
@@ -140,7 +140,8 @@ export class SpanMaker {
     open.intentId = intentId ?? open.intentId;
     open.contextId = record.contextId ?? open.contextId;
     open.isTask ||= conventions.namesTask(record);
-    open.errorMessage = conventions.clip(record.error?.message) ?? open.errorMessage;
+    // The text of a tool's error is its result.
+    if (error && (this.#payloads || error.reason !== 'tool_error')) open.errorMessage = conventions.clip(error.message);
     if (state !== undefined && type !== 'request') {
       if (state !== open.state) span.addEvent(conventions.STATE_EVENT, { state }, new Date(record.time));
       open.states.add(state);

@@ -121,7 +121,7 @@ function field(text: string, from: number, { name, kind, tight, nameQuote }: Fie
   if (!holdsCredential(kind, word) || /^(?:null|none|true|false|undefined)\]?$/i.test(word)) return undefined;
   if (/cookie$/i.test(name) && word.includes('=')) return { start, end: find(LINE_END, text, start) };
   if (kind !== 'redacted' && nameQuote === undefined) {
-    const isCode = word === name || /^[$*]|^(?:self|this|os|process|config|settings)\./.test(word);
+    const isCode = word === name || /^[$*]|^\.+$|^[\w.]+\[$|^(?:self|this|os|process|config|settings)\./.test(word);
     const isCall = glance.charAt(scheme.length + word.length) === '(';
     // After "password: " comes prose or a type as often as a password.
     const isProse = !(tight && gap === '') && scheme === '' && /^[A-Za-z][a-z]*(?:[A-Z_][a-z]+)?[.!?:]*$/.test(word);

@@ -15,8 +15,6 @@ const PROTOCOL_HEADER =
 const WEBHOOK_PART = /(?<=(?<![:/])\/|(?<![Ii]d)=)[^/?&#=]+=*/g;
 const COOKIE_ATTRIBUTE = /^\s*(?:path|domain|expires|max-age|samesite|priority)=$/i;
 
-/** A shorter credential would be found in innocent text. */
-const SHORTEST_ECHO = 8;
 const LONGEST_ECHO = 8192;
 const MAX_ECHOES = 32;
 const MAX_PASSES = 4;
@@ -128,7 +126,7 @@ export class CallMasker {
 
   readonly hide: Hide = (secret) => {
     const hidden = this.#shared.markers.get(secret);
-    if (hidden !== secret && secret.length >= SHORTEST_ECHO && secret.length <= LONGEST_ECHO) {
+    if (hidden !== secret && isTelling(secret)) {
       this.#remember(secret);
       if (/[+/=]/.test(secret)) {
         // As a query or `grpc-message` would carry it, and as some JSON writers do.
@@ -172,6 +170,11 @@ export class CallMasker {
     });
     return pairs.join(';');
   }
+}
+
+/** A short credential, or a word such as "completed", would be found in innocent text. */
+function isTelling(secret: string): boolean {
+  return secret.length >= 8 && secret.length <= LONGEST_ECHO && !/^[a-z]{8,11}$/.test(secret);
 }
 
 function hasClue(text: string): boolean {
