@@ -81,11 +81,12 @@ export async function freePort(): Promise<number> {
 }
 
 export async function waitForPort(port: number): Promise<void> {
-  for (const started = Date.now(); Date.now() - started < PORT_WAIT_MS; await setTimeout(20)) {
+  for (const started = Date.now(); Date.now() - started < PORT_WAIT_MS;) {
     const socket = connect(port, '127.0.0.1');
     const open = await once(socket, 'connect').then(Boolean, () => false);
     socket.destroy();
     if (open) return;
+    await setTimeout(20);
   }
   throw new Error(`Nothing came to listen on port ${port}.`);
 }

@@ -1,6 +1,6 @@
 import { cpus } from 'node:os';
-import { run as api } from './dashboard-api.ts';
-import { run as dashboard } from './dashboard.ts';
+import { api } from './dashboard-api.ts';
+import { dashboard } from './dashboard.ts';
 import { pinDriver, type Suite } from './harness.ts';
 import { run as replay } from './replay.ts';
 import { footprint, latency, rates, soak } from './tap.ts';

@@ -114,7 +114,8 @@ export class TapUnderTest implements Proxy {
   }
 
   async caughtUp(records: number): Promise<void> {
-    for (const started = Date.now(); this.printed < records; await setTimeout(1)) {
+    for (const started = Date.now(); this.printed < records;) {
+      await setTimeout(1);
       if (Date.now() - started > CATCH_UP_MS) throw new Error(`The tap printed ${this.printed} of ${records} records.`);
     }
   }

@@ -67,7 +67,8 @@ export class Traffic {
     const idle = [...this.#callers];
     const times: number[] = [];
     const started = performance.now();
-    for (let sent = 0; performance.now() - started < ms; await setTimeout(1)) {
+    for (let sent = 0; performance.now() - started < ms;) {
+      await setTimeout(1);
       for (; idle.length > 0 && sent < ((performance.now() - started) * perSecond) / 1000; sent++) {
         const [caller, call] = [idle.shift() as Caller, this.#workload.make()];
         const sentAt = performance.now();

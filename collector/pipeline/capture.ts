@@ -70,8 +70,7 @@ export class Capture {
         this.#nextTick = event.time + TICK_MS;
         this.#tracker.tick(event.time);
       }
-      if (event.kind === 'notice')
-        this.#tracker.notice({ ...event, detail: this.masker.forCall().text(event.detail) });
+      if (event.kind === 'notice') this.#tracker.notice({ ...event, detail: this.masker.forCall().text(event.detail) });
       else this.#decoder.accept(event);
     } catch (error) {
       // One message that trips the decoder must not cost the others. Its error could quote it, so only the place shows.

@@ -74,7 +74,7 @@ export function unpackEvents({ fields, bodies }: EventBatch, accept: (event: Wir
     };
   };
   while (index < fields.length) {
-    const first: number | WireEvent = next();
+    const first = fields[index++] as number | WireEvent;
     if (typeof first !== 'number') {
       accept(first);
       continue;

@@ -96,7 +96,7 @@ export class Relay {
     this.#connected = !server.pending && !(server instanceof TLSSocket);
     this.#watch('server', server);
     server.once(server instanceof TLSSocket ? 'secureConnect' : 'connect', () => {
-      if (protocol !== 'h2' || (server as TLSSocket).alpnProtocol === 'h2') this.#connected = true;
+      if (protocol !== 'h2' || (server instanceof TLSSocket && server.alpnProtocol === 'h2')) this.#connected = true;
       else
         server.destroy(
           Object.assign(new Error('the upstream does not offer HTTP/2'), { code: 'ERR_SSL_NO_APPLICATION_PROTOCOL' }),

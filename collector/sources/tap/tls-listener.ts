@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { createServer, type Server, type TLSSocket } from 'node:tls';
+import { createServer, TLSSocket, type Server } from 'node:tls';
 import type { Certificates, Pem } from './certificates.ts';
 import type { Dialer } from './dial.ts';
 import { describeError } from './failures.ts';
@@ -63,11 +63,11 @@ export class TlsListener {
   }
 
   async #ask(): Promise<void> {
-    const socket = this.#options.dialer.dial(this.#options.upstream, HTTP2_FIRST) as TLSSocket;
+    const socket = this.#options.dialer.dial(this.#options.upstream, HTTP2_FIRST);
     socket.on('error', () => socket.destroy());
     try {
       await once(socket, 'secureConnect', { signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) });
-      this.#preferred = socket.alpnProtocol === 'h2' ? HTTP2_FIRST : HTTP1_FIRST;
+      this.#preferred = socket instanceof TLSSocket && socket.alpnProtocol === 'h2' ? HTTP2_FIRST : HTTP1_FIRST;
       socket.end(() => socket.destroy());
     } catch {
       // The caller's own connection will meet the same fault, and report it.
