@@ -6,18 +6,18 @@ function find(target: string, text?: string): Cypress.Chainable<JQuery> {
 }
 
 const driver: Driver = {
-  visit: (path, as) => cy.task<string>('link').then((link) => cy.visit(path + (as ? '' : new URL(link).hash))),
-  reload: () => cy.reload(),
-  click: (target, text) => find(target, text).click(),
+  visit: (path, as) => void cy.task<string>('link').then((link) => cy.visit(path + (as ? '' : new URL(link).hash))),
+  reload: () => void cy.reload(),
+  click: (target, text) => void find(target, text).click(),
   type(target, text) {
     find(target).clear();
     find(target).type(text, { parseSpecialCharSequences: false });
   },
-  press: (key) => cy.get('body').trigger('keydown', { key }),
-  sees: (target, text) => find(target, text).should('exist'),
-  counts: (target, count) => cy.get(selectorOf(target)).should('have.length', count),
-  seesInUrl: (text) => cy.url().should('include', text),
-  cue: (name, text = '') => cy.task('cue', [name, text]),
+  press: (key) => void cy.get('body').trigger('keydown', { key }),
+  sees: (target, text) => void find(target, text).should('exist'),
+  counts: (target, count) => void cy.get(selectorOf(target)).should('have.length', count),
+  seesInUrl: (text) => void cy.url().should('include', text),
+  cue: (name, text = '') => void cy.task('cue', [name, text]),
 };
 
 describe('the dashboard', () => {

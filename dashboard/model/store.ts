@@ -4,7 +4,7 @@ const RENDER_SPACING_MS = 30;
 export abstract class Store<Snapshot> {
   #snapshot: Snapshot | undefined;
   #listener: (() => void) | undefined;
-  #frame: number | undefined;
+  #scheduled = false;
   #renderedAt = 0;
 
   /** Runs while a component is subscribed; returns how to stop. */
@@ -19,8 +19,10 @@ export abstract class Store<Snapshot> {
   readonly snapshot = (): Snapshot => (this.#snapshot ??= this.read());
 
   protected changed(): void {
-    this.#frame ??= requestAnimationFrame((now) => {
-      this.#frame = undefined;
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    requestAnimationFrame((now) => {
+      this.#scheduled = false;
       if (now - this.#renderedAt < RENDER_SPACING_MS) {
         this.changed();
         return;

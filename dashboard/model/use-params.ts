@@ -7,8 +7,8 @@ export function useParam(name: string): string | undefined {
 }
 
 export function useNumberParam(name: string): number | undefined {
-  const value = Number(useParam(name) || NaN);
-  return Number.isSafeInteger(value) ? value : undefined;
+  const text = useParam(name) ?? '';
+  return /^\d{1,14}$/.test(text) ? Number(text) : undefined;
 }
 
 /** `replace` is for steps too small to deserve a stop of the Back button. */

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
-import { renameSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { renameSync, writeFileSync } from 'node:fs';
+import { expect, test, vi } from 'vitest';
 import { createGap } from '../../collector/model/notes.ts';
 import { openCapture } from '../support/capture.ts';
-import { sampleDatabase, sendMessage, startView } from './api.ts';
+import { tempFolder } from '../support/cli.ts';
+import { sampleDatabase, sendMessage, startView, WITH_TOKEN } from './api.ts';
 
 const idsIn = (messages) => messages.flatMap(({ records = [] }) => records.map(({ id }) => id));
 const range = (first, last) => Array.from({ length: last - first + 1 }, (_, index) => first + index);
@@ -81,4 +82,20 @@ test('the status counts drops, and tells when the database is gone or replaced',
   const replaced = (await feed.until(({ cursor }) => cursor === 8)).at(-1);
   expect([replaced.capture === capture, replaced.dropped, replaced.problem]).toEqual([false, 0, undefined]);
   expect((await view.get('/intents')).rows).toHaveLength(4);
+});
+
+test('a dashboard whose thread dies is started again at the same address', async () => {
+  const folder = tempFolder();
+  const crash = `const { workerData } = require('node:worker_threads');
+    const { existsSync, rmSync } = require('node:fs');
+    if (workerData?.token) setInterval(() => { if (existsSync('crash')) { rmSync('crash'); throw new Error('planted'); } }, 20);`;
+  writeFileSync(`${folder}/preload.cjs`, crash);
+  const view = await startView(sampleDatabase(2).db, [], {
+    ...WITH_TOKEN,
+    cwd: folder,
+    nodeArgs: ['--require', './preload.cjs'],
+  });
+  writeFileSync(`${folder}/crash`, '');
+  await view.waitFor(({ message }) => message.includes('being restarted: planted'));
+  await vi.waitFor(async () => expect((await view.get('/status')).cursor).toBe(4), { timeout: 30_000 });
 });

@@ -4,7 +4,7 @@ import { asString, isObject } from '../../model/json.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import { chainOf } from '../store/chain-lookup.ts';
 import type { StoreReader } from '../store/reader.ts';
-import { periodOf, type Sample, Tally, visitSamples } from './figures.ts';
+import { periodOf, Tally, visitSamples } from './figures.ts';
 import { both, filterOf, type Parameters } from './parameters.ts';
 import type { Agent, AgentLink, AgentMap, Sighting } from './types.ts';
 
@@ -34,7 +34,7 @@ export function agentMapOf(reader: StoreReader, parameters: Parameters): AgentMa
   const received = new Map<string, Tally>();
   const pairs = new Map<string, Map<string, Tally>>();
   const newTally = (): Tally => new Tally();
-  const period = visitSamples(reader, filter, periodOf(reader, parameters), (sample: Sample) => {
+  const period = visitSamples(reader, filter, periodOf(reader, parameters), (sample) => {
     const [from, to] = [sample[3] ?? UNKNOWN, sample[4] ?? UNKNOWN];
     entry(received, to, newTally).add(sample);
     entry(

@@ -18,9 +18,9 @@ function stepEnd({ database }: StoreReader, after: number, last: number): number
   return Math.min(last, next - 1 + RECORDS_PER_MESSAGE);
 }
 
-function rowsMessage<Row>(cursor: number, rows: Row[], gone: number[]): ReturnType<Feed> {
+function rowsMessage(cursor: number, rows: Lists[keyof Lists][], gone: number[]): ReturnType<Feed> {
   if (rows.length + gone.length === 0) return { cursor };
-  return { cursor, text: JSON.stringify({ type: 'rows', cursor, rows, gone } satisfies RowsMessage<Row>) };
+  return { cursor, text: JSON.stringify({ type: 'rows', cursor, rows, gone } satisfies RowsMessage<unknown>) };
 }
 
 function intentsFeed(filter: Filter): Feed {

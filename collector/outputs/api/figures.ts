@@ -47,8 +47,9 @@ export function periodOf(reader: StoreReader, { span = '15m' }: Parameters): Per
   const now = Date.now();
   const times = [...edge('min_time', 'min', 'ASC'), ...edge('max_time', 'max', 'DESC')];
   const [oldest, newest] = times.length === 0 ? [now, now] : [Math.min(...times), Math.max(...times)];
-  const end = (now - newest < SHORTEST_MS ? Math.max(now, newest) : newest) + 1;
-  return { start: Math.max(oldest, end - spanMs), end };
+  const present = now - newest < SHORTEST_MS ? now : newest;
+  // A source whose clock runs ahead must not push the others out of the period.
+  return { start: Math.max(oldest, present - spanMs), end: Math.max(present, newest) + 1 };
 }
 
 /** Visits the matching intents, newest first, and returns the period that it got through. */

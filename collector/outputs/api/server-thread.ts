@@ -16,6 +16,9 @@ const output: SiteOutput = {
   report: (level, message) => post({ type: 'report', level, message }),
 };
 
+// Node's own listener would print text between the JSON lines.
+process.removeAllListeners('warning').on('warning', ({ message }) => output.report('warning', message));
+
 let handlers: Promise<Handlers> | undefined;
 
 function load(): Promise<Handlers> {

@@ -2,6 +2,7 @@ import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:ht
 import type { Duplex } from 'node:stream';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
+import { mount } from 'hono/mount';
 import { WebSocketServer } from 'ws';
 import { CaptureFile } from './capture-file.ts';
 import type { Site, SiteOutput } from './dashboard.ts';
@@ -32,7 +33,7 @@ const SAFETY_HEADERS = {
 
 const OPAQUE = { 'Content-Type': 'application/octet-stream' };
 
-function refuse(context: Context, { status, error }: Refusal | Failure): Response {
+function refuse(context: Pick<Context, 'json'>, { status, error }: Refusal | Failure): Response {
   return context.json({ error }, status);
 }
 
@@ -72,12 +73,15 @@ export async function createHandlers(site: Site, output: SiteOutput): Promise<Ha
   app.get('/api/export', (context) => context.body(downloadOf(file.reader(), context.req.query()), 200, OPAQUE));
   // Replay brings in the whole pipeline and gRPC, which most visits never need.
   let replays: Promise<ReturnType<typeof createReplayRoutes>> | undefined;
-  app.mount('/api/replays', async (request) => {
-    replays ??= import('./replay-routes.ts').then((routes) =>
-      routes.createReplayRoutes({ ...site, onLines: output.onLines }),
-    );
-    return (await replays).routes.fetch(request);
-  });
+  app.all(
+    '/api/replays/*',
+    mount(async (request) => {
+      replays ??= import('./replay-routes.ts').then((routes) =>
+        routes.createReplayRoutes({ ...site, onLines: output.onLines }),
+      );
+      return (await replays).routes.fetch(request);
+    }),
+  );
   app.all('/api/*', () => {
     throw new NotFound('The API has no such route.');
   });

@@ -176,7 +176,7 @@ function CompletionList({ completions, active, onChoose }: CompletionListProps):
         <li
           key={completion.text}
           id={`completion-${index}`}
-          ref={index === active ? (item) => void item?.scrollIntoView({ block: 'nearest' }) : undefined}
+          ref={index === active ? (item) => item?.scrollIntoView({ block: 'nearest' }) : undefined}
           role="option"
           aria-selected={index === active}
           data-test="completion"

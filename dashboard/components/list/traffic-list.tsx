@@ -125,6 +125,11 @@ export function TrafficList({ list, filter, selected, narrow, paused, onResume }
           })}
         </div>
       </div>
+      {rows.length > 0 && nearOldest && hasOlder && error === undefined && (
+        <p className="absolute inset-x-0 bottom-0 border-t bg-raised px-4 py-1.5 text-xs text-faint">
+          Looking for older {list}…
+        </p>
+      )}
       {rows.length === 0 &&
         (loaded && !hasOlder ? <EmptyList list={list} filter={filter} /> : <Pending error={error} />)}
       {rows.length > 0 && error !== undefined && (
