@@ -100,7 +100,7 @@ export const FIELDS: readonly Field[] = [
     choices: ['valid', 'invalid', 'unchecked', 'absent'],
     example: 'signature:invalid', help: "The result of checking an envelope's signature" },
   { name: 'unreadable', kind: 'name', facet: true, perRecord: true, read: (it) => it.unreadable,
-    example: 'has:unreadable', help: 'Why a record has no payload' },
+    example: 'unreadable:*key*', help: 'Why a record has no payload' },
   { name: 'header', kind: 'json', nested: true, perRecord: true,
     read: (it, path) => headerValues(it.http, path.join('.').toLowerCase()),
     example: 'header.user-agent:python*', help: 'An HTTP header, by its name' },
