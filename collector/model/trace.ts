@@ -28,7 +28,7 @@ export function traceParentOf({ http, payload, envelope }: TrafficRecord): Trace
 /** The `referenceTaskIds` of an A2A request. */
 export function referencesOf({ protocol, payload }: TrafficRecord): string[] | undefined {
   if (protocol !== 'a2a' || !isObject(payload) || !isObject(payload.message)) return undefined;
-  const ids: unknown = payload.message.referenceTaskIds;
+  const ids = payload.message.referenceTaskIds;
   if (!Array.isArray(ids) || ids.length === 0) return undefined;
   return ids.slice(0, MAX_REFERENCES).filter((id): id is string => typeof id === 'string' && id.length <= 256);
 }

@@ -3,6 +3,8 @@ import { findParent, type Link, traceOf } from './evidence.ts';
 import { firstView, type Hop, mergeViews, sharesSidecar } from './hops.ts';
 import type { Chain, ChainNode, Evidence } from './types.ts';
 
+const SLACK_MS = 2;
+
 /** Links the intents that may be related to `focus`, and keeps those that turn out to be. */
 export function buildChain(focus: IntentSummary, candidates: Iterable<IntentSummary>, truncated: boolean): Chain {
   const hops = mergeViews(candidates);
@@ -44,8 +46,6 @@ export function buildChain(focus: IntentSummary, candidates: Iterable<IntentSumm
     truncated,
   };
 }
-
-const SLACK_MS = 2;
 
 function hasFailed({ intent, alsoSeen }: ChainNode): boolean {
   return [intent, ...alsoSeen].some(({ state }) => state === 'failed' || state === 'rejected');

@@ -3,7 +3,7 @@ import type { IntentSummary } from '../../model/intent.ts';
 /** Two pods' clocks may differ, but ids that a client chooses, such as `t1`, come round again. */
 export const SAME_ID_WITHIN_MS = 60_000;
 /** Without a session, an MCP call is known only by its tool, its arguments and its number. */
-export const SAME_CONTENT_WITHIN_MS = 2000;
+const SAME_CONTENT_WITHIN_MS = 2000;
 
 /** Whether two intents are one call, seen as it left its caller and again as it reached its callee. */
 export function isSameCall(one: IntentSummary, other: IntentSummary): boolean {

@@ -75,7 +75,10 @@ class CountingProcessor extends BatchSpanProcessor {
   }
 
   override onEnd(span: ReadableSpan): void {
-    if (this.#losses.unsent >= this.#capacity) return this.#losses.lose(1, 'the export queue is full');
+    if (this.#losses.unsent >= this.#capacity) {
+      this.#losses.lose(1, 'the export queue is full');
+      return;
+    }
     this.#losses.unsent += 1;
     super.onEnd(span);
   }

@@ -169,7 +169,10 @@ export class SpanMaker {
   /** Findings raised by time or by a closed connection belong to no call. */
   #addLoneFindings(record: TrafficRecord, intent: IntentSummary | undefined): void {
     const latest = intent && this.#latest.get(intent);
-    if (latest?.isRecording()) return addFindings(latest, record);
+    if (latest?.isRecording()) {
+      addFindings(latest, record);
+      return;
+    }
     const time = new Date(record.time);
     const attributes = { 'a2a_debugger.intent.id': conventions.clip(record.intentId) };
     this.#ids.intent = intent;

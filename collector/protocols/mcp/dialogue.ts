@@ -5,11 +5,13 @@ import { headerValue } from '../../wire/head.ts';
 import type { Call, Dialogue, Message } from '../codec.ts';
 import type { Content } from '../content.ts';
 import { digestId, isRpcId, type McpMemory, type RpcCall } from './calls.ts';
+import { Parties } from './parties.ts';
 import { describeRequest, errorOf, stateOfTask, textOfResult } from './results.ts';
 
 /** Each of these is an intent. All other calls are housekeeping. */
 const WORK = new Set(['tools/call', 'resources/read', 'prompts/get']);
 const MAX_WAITING = 1000;
+const MAX_METHOD_LENGTH = 200;
 
 /** The older transport names a session by the query of the address that its stream announces. */
 export function streamSession(call: Call, target: string): string {
@@ -23,11 +25,11 @@ export class McpDialogue implements Dialogue {
   readonly method: string;
   readonly #memory: McpMemory;
   readonly #call: Call;
+  readonly #parties: Parties;
   /** The session, or this exchange alone where there is none: every client numbers its requests from the start. */
   #scope: string;
   #sessionId: string | undefined;
   #own: RpcCall | undefined;
-  #clientName: string | undefined;
   #listening = false;
 
   constructor(memory: McpMemory, call: Call, method: string) {
@@ -35,6 +37,7 @@ export class McpDialogue implements Dialogue {
     const { upstream, id, replayOf } = call.connection;
     this.#memory = memory;
     this.#call = call;
+    this.#parties = new Parties(memory, call);
     this.method = method;
     this.version = headerValue(headers, 'mcp-protocol-version');
     this.#sessionId = headerValue(headers, 'mcp-session-id');
@@ -42,12 +45,11 @@ export class McpDialogue implements Dialogue {
     if (memory.eventStreams.has(this.#scope)) this.#sessionId ??= this.#scope.slice(upstream.length);
     if (this.#sessionId === undefined || replayOf !== undefined)
       this.#scope = `${id} ${call.startedAt} ${memory.next()}`;
-    this.#clientName = memory.clientNames.get(this.#scope);
   }
 
   request({ record }: Message, content: Content): void {
     if (!content.empty) this.#read(record, content.json(), 'client', this.#call.startedAt);
-    this.#name(record, 'client');
+    this.#parties.name(record, 'client', this.#scope);
   }
 
   item({ record, time }: Message, content: Content): void {
@@ -61,7 +63,7 @@ export class McpDialogue implements Dialogue {
       // An event without data only gives the client an id to resume from.
       this.#read(record, content.json(), 'server', time);
     }
-    this.#name(record, 'server');
+    this.#parties.name(record, 'server', this.#scope);
   }
 
   response({ record, time }: Message, content: Content): void {
@@ -71,7 +73,7 @@ export class McpDialogue implements Dialogue {
     if (this.method === 'session/listen') record.intentId = undefined;
     const body = acknowledged ? undefined : content.tryJson();
     if (body !== undefined) this.#read(record, body, 'server', time);
-    this.#name(record, 'server');
+    this.#parties.name(record, 'server', this.#scope);
     const { eventStreams } = this.#memory;
     if (this.#listening) {
       const [abandoned] = eventStreams.get(this.#scope)?.waiting ?? [];
@@ -81,6 +83,7 @@ export class McpDialogue implements Dialogue {
       if (!acknowledged) this.#unanswered(record, this.#own);
       else if (WORK.has(this.method) && !this.#own.underWay) record.state = 'working';
     }
+    // Throws the reason why the body is unreadable, now that the state is settled.
     if (body === undefined && !acknowledged && !content.empty) content.json();
   }
 
@@ -113,7 +116,11 @@ export class McpDialogue implements Dialogue {
       this.#own ??
       (isRpcId(rpc.id) && method !== 'ping' && this.#listening ? this.#onlyWaiting() : undefined);
     if (related) related.underWay = true;
-    const call: RpcCall = { method, startedAt: time, intentId: related?.intentId };
+    const call: RpcCall = {
+      method: method.length > MAX_METHOD_LENGTH ? 'unknown' : method,
+      startedAt: time,
+      intentId: related?.intentId,
+    };
     record.method = method;
     record.payload = rpc.params;
 
@@ -135,7 +142,7 @@ export class McpDialogue implements Dialogue {
     if (method === 'notifications/tasks/status') record.state = stateOfTask(params);
     record.text ??= asString(params.message);
     record.intentId = call.intentId;
-    this.#clientName ??= nameOf(params.clientInfo ?? meta['io.modelcontextprotocol/clientInfo']);
+    this.#parties.readParams(params, this.#scope);
 
     if (!isRpcId(rpc.id)) return;
     memory.remember(this.#scope, side, rpc.id, call);
@@ -168,7 +175,7 @@ export class McpDialogue implements Dialogue {
     record.intentId = call.intentId;
     record.durationMs ??= Math.round((time - call.startedAt) * 1000) / 1000;
     this.#settle(call);
-    this.#learnNames(result);
+    this.#parties.readResult(result, this.#scope);
     if (call.intentId === undefined) return;
     if (isObject(result.task)) this.#memory.remember(this.#call.connection.upstream, 'task', result.task.taskId, call);
     record.state = stateAfter(call.method, result, record.error !== undefined);
@@ -178,36 +185,6 @@ export class McpDialogue implements Dialogue {
     call.answered = true;
     this.#memory.eventStreams.get(this.#scope)?.waiting.delete(call);
   }
-
-  #learnNames(result: JsonObject): void {
-    const { connection, response } = this.#call;
-    const meta = isObject(result._meta) ? result._meta : {};
-    const serverName = nameOf(result.serverInfo ?? meta['io.modelcontextprotocol/serverInfo']);
-    if (serverName === undefined) return;
-    this.#memory.serverNames.set(this.#endpoint(), serverName);
-    const sessionId = response && headerValue(response.headers, 'mcp-session-id');
-    const scope = sessionId === undefined ? this.#scope : `${connection.upstream} ${sessionId}`;
-    this.#memory.serverNames.set(scope, serverName);
-    if (this.#clientName !== undefined) this.#memory.clientNames.set(scope, this.#clientName);
-  }
-
-  #endpoint(): string {
-    return this.#call.connection.upstream + this.#call.path;
-  }
-
-  #name(record: TrafficRecord, writer: Side): void {
-    const { serverNames, clientNames } = this.#memory;
-    const server = serverNames.get(this.#scope) ?? serverNames.get(this.#endpoint());
-    const client = this.#clientName ?? clientNames.get(this.#scope);
-    if (client !== undefined && this.method === 'initialize') clientNames.set(this.#scope, client);
-    record.from = (writer === 'client' ? client : server) ?? record.from;
-    record.to = (writer === 'client' ? server : client) ?? record.to;
-  }
-}
-
-function nameOf(info: unknown): string | undefined {
-  const name = isObject(info) ? asString(info.name) : undefined;
-  return name !== undefined && name.length <= 200 ? name : undefined;
 }
 
 function stateAfter(method: string, result: JsonObject, failed: boolean): TrafficRecord['state'] {

@@ -16,14 +16,9 @@ function shorten(text: string): string {
   return text.length > SUMMARY_LENGTH ? `${text.slice(0, SUMMARY_LENGTH).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
 
-/** The tool, prompt or resource that a request names. */
-export function subjectOf(params: unknown): string | undefined {
-  return isObject(params) ? (asString(params.name) ?? asString(params.uri)) : undefined;
-}
-
 /** Such as `get_weather {"city":"Oslo"}`. */
 export function describeRequest(params: JsonObject): string {
-  const subject = subjectOf(params) ?? '';
+  const subject = asString(params.name) ?? asString(params.uri) ?? '';
   return shorten(params.arguments === undefined ? subject : `${subject} ${JSON.stringify(params.arguments)}`);
 }
 
