@@ -59,14 +59,18 @@ function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
+/** A pair keeps to one habit, and a wrong first guess costs a pass over the whole payload. */
+const wasBound = new WeakMap<PayloadKey, boolean>();
+
 /** Tries each key without and with associated data; only the tag can tell which the sender used. */
 export function open(envelope: Envelope, sealed: Sealed, keys: readonly PayloadKey[]): Opened | undefined {
   if (sealed.unusable !== undefined) return undefined;
   for (const key of keys) {
-    for (const bound of [false, true]) {
+    for (const bound of wasBound.get(key) ? [true, false] : [false, true]) {
       const cipher = gcm(key.aesKey, sealed.nonce ?? key.derivedNonce, bound ? associatedData(envelope) : undefined);
       try {
         const plaintext = asBuffer(cipher.decrypt(sealed.bytes));
+        wasBound.set(key, bound);
         return { plaintext, key, layout: { nonce: nonceKind(sealed, key), tag: sealed.tag, bound } };
       } catch {
         // The tag does not hold for this guess.
