@@ -28,7 +28,8 @@ spec:
       containers:
         - name: a2a-debugger
           image: registry.example/a2a-debugger:0.1.0
-          args: [hub, --health, '0.0.0.0:15081']
+          # It stores every record, but the sidecars' logs already have them all.
+          args: [hub, --health, '0.0.0.0:15081', --filter, 'has:findings']
           env:
             # The same as --redis URL, but the password stays out of the process list.
             - name: A2A_DEBUGGER_REDIS

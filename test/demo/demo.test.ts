@@ -1,6 +1,7 @@
+import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { run, start, tempFolder } from '../support/cli.ts';
+import { run, spawnCli, start, tempFolder } from '../support/cli.ts';
 
 test('the demo shows live traffic of every kind, serves the dashboard, and leaves nothing behind', async () => {
   const [cwd, TMPDIR] = [tempFolder(), tempFolder()];
@@ -32,4 +33,11 @@ test('with --db the capture outlives the demo, but the keys do not', async () =>
   const { lines } = await run(['intents', `intent:${intentId}`, '--db', 'kept.db'], { cwd });
   expect(lines).toMatchObject([{ state: 'completed' }]);
   expect([...readdirSync(cwd), ...readdirSync(TMPDIR)].filter((name) => !name.startsWith('kept.db'))).toEqual([]);
+});
+
+test('the demo ends when its reader does, as with `| head`', async () => {
+  const demo = spawnCli(['demo', '--no-ui'], { env: { TMPDIR: tempFolder() } });
+  await once(demo.stdout, 'data');
+  demo.stdout.destroy();
+  expect(await once(demo, 'exit')).toEqual([0, null]);
 });

@@ -71,7 +71,7 @@ describe.skipIf(missing(mayCapture, 'tcpdump with the right to capture'))('with 
         startTcpdump(ports),
       ]);
       const [pipedDb, savedDb, pcap] = [newDb(), newDb(), []];
-      const piped = spawnCli(['import', '-', '--print', '--db', pipedDb, ...keys]);
+      const piped = spawnCli(['import', '-', '--db', pipedDb, ...keys]);
       let printed = '';
       piped.stdout.on('data', (text) => (printed += text));
       tcpdump.stdout.on('data', (chunk) => pcap.push(chunk)).pipe(piped.stdin);

@@ -35,6 +35,8 @@ async function runDemo(service: Service, options: CollectorOptions, keepDb: bool
     console[method] = (...values: unknown[]) =>
       service.report('info', 'demo-agent', format(...values.map((value) => messageOf(value))));
   }
+  // Unlike a tap, it serves nobody once its reader has gone.
+  void service.printer.closed.then(() => service.stop());
   const folder = mkdtempSync(join(tmpdir(), 'a2a-debugger-demo-'));
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   const db = keepDb ? options.db : join(folder, 'demo.db');
