@@ -158,6 +158,16 @@ test('a call made during one inbound intent links to it as a guess, and an open 
   expect(inbound.attributes['a2a_debugger.ended']).toBe('capture-ended');
 });
 
+test('OTEL_TRACES_SAMPLER samples', async () => {
+  const capture = await openCapture();
+  for (let n = 0; n < 200; n++) capture.exchange(send(`m${n}`), reply);
+  vi.stubEnv('OTEL_TRACES_SAMPLER', 'traceidratio').stubEnv('OTEL_TRACES_SAMPLER_ARG', '0.25');
+  const { length } = (await exportOnce(capture.entries())).spans();
+  vi.unstubAllEnvs();
+  expect(length).toBeGreaterThan(20);
+  expect(length).toBeLessThan(80);
+});
+
 describe('a dead endpoint', () => {
   test('that never answers holds a bounded queue, and every lost span is counted', async () => {
     vi.stubEnv('OTEL_BSP_MAX_QUEUE_SIZE', '600');
