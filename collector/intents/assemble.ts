@@ -55,8 +55,9 @@ class Conversation {
   }
 
   /** Old dialects have no ids, so only its content tells that a snapshot repeats a message. */
-  #add(message: A2aMessage | undefined, mayRepeat: boolean): void {
-    if (!isObject(message as unknown) || !message) return;
+  #add(sent: unknown, mayRepeat: boolean): void {
+    if (!isObject(sent)) return;
+    const message: A2aMessage = sent;
     const key = JSON.stringify(message.messageId ?? [message.role, message.parts]);
     if (this.#seen.has(key) && (mayRepeat || message.messageId !== undefined)) return;
     this.#seen.add(key);
@@ -116,16 +117,11 @@ class Artifacts {
     }
     Object.assign(artifact, fields);
     for (const part of objectsIn(parts)) artifact.parts.push(part);
-    const current = shown?.artifact;
-    if (!current || (current !== artifact && isAhead(artifact, current))) this.#shown.set(id, { artifact, feed });
+    if (!shown || artifact.parts.length > shown.artifact.parts.length) this.#shown.set(id, { artifact, feed });
   }
 }
 
 function lagsBehind(artifact: Whole, other: Whole): boolean {
   const [text, otherText] = [textOfParts(artifact.parts) ?? '', textOfParts(other.parts) ?? ''];
   return otherText.startsWith(text) && (text.length < otherText.length || artifact.parts.length < other.parts.length);
-}
-
-function isAhead(artifact: Whole, other: Whole): boolean {
-  return artifact.parts.length > other.parts.length;
 }

@@ -99,6 +99,11 @@ test('the informal dialect is followed through send, heartbeat, poll and stream'
   expect(assemble(tap.records()).text).toBe('done');
 });
 
+test('a mere acknowledgement does not complete an informal task', async () => {
+  const [, answer] = await recordsOf(informal(), json({ message: 'accepted' }));
+  expect(answer.state).not.toBe('completed');
+});
+
 test('an informal task may be named by X-Task-ID alone', async () => {
   const [, answer] = await recordsOf(
     informal({ taskId: undefined }),
@@ -180,6 +185,17 @@ describe('cards', () => {
     fetchCard(tap, card03({ protocolVersion: '0.2.5' }), { path: '/.well-known/agent.json' });
     tap.exchange(rpc('message/send', { message: message03() }));
     expect(tap.records()[2].version).toBe('0.2');
+  });
+
+  test.each([
+    ['a remote agent that advertises localhost', 'http://far.test:9000', []],
+    ['a neighbour that has copied its URL', 'http://127.0.0.1:9005', [card()]],
+  ])('do not lend a name from %s', async (_, upstream, ownCards) => {
+    const tap = await openCapture();
+    for (const own of ownCards) fetchCard(tap, own);
+    fetchCard(tap, card({ name: 'Other' }), { upstream });
+    tap.exchange(a2a.sendRequest());
+    expect(tap.records().at(-2).to).toBe(ownCards[0]?.name ?? '127.0.0.1:9000');
   });
 
   test('name each agent of a host by its path, on all of its ports', async () => {

@@ -6,20 +6,19 @@ import { printable } from '../../model/printable.ts';
 import type { Severity, TrafficRecord } from '../../model/record.ts';
 import { paint, terminalOf, type Terminal } from '../../outputs/lines/terminal.ts';
 import { StoreReader } from '../../outputs/store/reader.ts';
-import { dbOption, list, option, type DbOptions } from '../options.ts';
+import { list, option } from '../options.ts';
+import { addFilterArgument, filterOf, writeOut, type FilterOptions } from '../reading.ts';
 
 const COLOURS = { error: 'red', warning: 'yellow', info: 'gray' } as const;
 
-interface CheckOptions extends DbOptions {
+interface CheckOptions extends FilterOptions {
   failOn: Severity | 'never';
   ignore?: string[];
   json?: boolean;
 }
 
 export function define(command: Command): void {
-  command
-    .argument('[filter...]', 'check only matching records and intents')
-    .addOption(dbOption())
+  addFilterArgument(command)
     .addOption(
       option('--fail-on <severity>', 'exit 1 on a finding of this severity or worse')
         .choices([...SEVERITIES.toReversed(), 'never'])
@@ -40,21 +39,20 @@ Examples:
     .action(check);
 }
 
-function check(words: string[], { db, failOn, ignore = [], json }: CheckOptions): void {
-  const filter = parseFilter(words.join(' '));
+async function check(parts: string[], options: CheckOptions): Promise<void> {
+  const { failOn, ignore = [] } = options;
+  const filter = filterOf(parts, options);
   const ignored = new Set(ignore.map((code) => ruleNamed(code).code));
-  const reader = new StoreReader(db);
-  try {
-    const problems = findProblems(reader, filter, ignored);
-    const terminal = json ? undefined : terminalOf(process.stdout);
-    for (const problem of problems) {
-      process.stdout.write(`${terminal ? draw(problem, terminal) : printable(JSON.stringify(problem))}\n`);
-    }
-    process.stderr.write(`${summarise(problems, reader, filter)}\n`);
-    if (failOn !== 'never' && problems.some(({ severity }) => isAtLeast(severity, failOn))) process.exitCode = 1;
-  } finally {
-    reader.close();
-  }
+  const terminal = options.json ? undefined : terminalOf(process.stdout);
+  const reader = new StoreReader(options.db);
+  const problems = findProblems(reader, filter, ignored);
+  const summary = summarise(problems, reader, filter);
+  reader.close();
+  if (failOn !== 'never' && problems.some(({ severity }) => isAtLeast(severity, failOn))) process.exitCode = 1;
+  await writeOut(
+    problems.map((problem) => `${terminal ? draw(problem, terminal) : printable(JSON.stringify(problem))}\n`),
+  );
+  process.stderr.write(`${summary}\n`);
 }
 
 function findProblems(reader: StoreReader, filter: Filter, ignored: Set<string>): Problem[] {

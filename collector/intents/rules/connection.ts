@@ -78,7 +78,7 @@ const TLS_CAUSES: [RegExp, cause: string, hint: string][] = [
   ],
 ];
 
-export const CONNECTION_RULES: Rule[] = [
+export const CONNECTION_RULES = [
   {
     code: 'upstream-down',
     severity: 'error',
@@ -96,7 +96,7 @@ export const CONNECTION_RULES: Rule[] = [
     about: "The agent's side closed the connection before its answer was whole.",
     hint: "Look for a crash or a restart in the agent's log. If it happens at once on a reused connection, make the agent's keep-alive timeout longer than the client's.",
     on: { ...AGENT_TRAFFIC, types: ['response'] },
-    check({ record, call }) {
+    check: ({ record, call }) => {
       if (record.ended !== 'server-closed' || call.streamed || record.method === 'StreamControl') return undefined;
       const got = call.response ? (record.unreadable ?? 'its answer had begun') : 'it had not begun to answer';
       return `The agent's side hung up after ${formatDuration(record.durationMs ?? 0)}: ${got}.`;
@@ -109,7 +109,7 @@ export const CONNECTION_RULES: Rule[] = [
       'A caller hung up at its gRPC deadline, or after a round time such as 5, 30 or 60 seconds. On a stream, or at any other time, it is `info`.',
     hint: "Raise the client's timeout (httpx waits 5 s by default), or stream, or send with returnImmediately and poll. The agent may still do the work, so a retry can do it twice.",
     on: { protocols: ['envelope', 'a2a'], types: ['response'], troubled: true },
-    check(seen) {
+    check: (seen) => {
       const { record, call } = seen;
       if (record.ended !== 'client-closed' || record.method === 'StreamControl') return undefined;
       // A client that leaves a stream after its end has waited for nothing.
@@ -145,7 +145,7 @@ export const CONNECTION_RULES: Rule[] = [
     about:
       'A TLS handshake failed, between the client and the debugger or between the debugger and the agent. The finding names the cause.',
     hint: 'Try the same address with openssl s_client, and compare the TLS settings of the two sides.',
-    notice({ notice, side, detail, connection }) {
+    notice: ({ notice, side, detail, connection }) => {
       if (notice !== 'tls') return undefined;
       const [pattern, cause = 'for an unknown reason', hint] =
         TLS_CAUSES.find(([candidate]) => candidate.test(detail)) ?? [];
@@ -181,4 +181,4 @@ export const CONNECTION_RULES: Rule[] = [
     notice: ({ notice, side, detail }) =>
       notice === 'missed' ? `Some of what the ${side} sent is missing: ${clip(detail)}.` : undefined,
   },
-];
+] satisfies Rule[];

@@ -22,6 +22,8 @@ export interface Agent {
 interface Origin {
   /** The URL of each agent's card, by the path that the agent is served under. */
   cardUrls: Map<string, string>;
+  /** Whether it has a well-known card of its own, which outweighs what other cards say of it. */
+  servesCards?: true;
   /** Whether a call that could only be A2A over REST went there. */
   rest?: true;
   /** Whether the last JSON-RPC send to it was 0.1, whose other method names 0.3 shares. */
@@ -62,10 +64,17 @@ export class Agents {
     };
     // A card from any other path may be a registry's, and then says nothing of the host that served it.
     const wellKnown = call.path.indexOf('/.well-known/');
-    if (wellKnown !== -1) place(home, call.path.slice(0, wellKnown));
+    if (wellKnown !== -1) {
+      if (!home.servesCards) home.cardUrls.clear();
+      home.servesCards = true;
+      place(home, call.path.slice(0, wellKnown));
+    }
+    // In a remote agent's card, "localhost" is that agent's machine and not this one.
+    const homeHost = this.#keys.memo(call.connection.upstream).replace(/\d+$/, '');
     for (const { url } of interfacesOf(card).slice(0, MAX_INTERFACES)) {
-      const address = parseEndpoint(url);
-      if (address) place(this.#originAt(address.key), address.path);
+      const endpoint = parseEndpoint(url);
+      const origin = endpoint && this.#originAt(endpoint.key.replace(/^localhost:/, () => homeHost));
+      if (origin && (origin === home || !origin.servesCards)) place(origin, endpoint.path);
     }
   }
 

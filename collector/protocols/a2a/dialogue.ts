@@ -1,19 +1,19 @@
 import type { A2aPayload } from '../../model/a2a.ts';
-import { asString, isObject, type JsonObject } from '../../model/json.ts';
+import { isObject, type JsonObject } from '../../model/json.ts';
 import type { Transport } from '../../model/record.ts';
 import { headerValue } from '../../wire/head.ts';
 import type { Call, Dialogue, Message } from '../codec.ts';
 import type { Content } from '../content.ts';
 import type { Agents } from './agents.ts';
 import { cardVersion, looksLikeCard, type Card } from './card.ts';
-import { stateNamed } from './enums.ts';
 import { readAnswerError, withGrpcDetails } from './errors.ts';
 import type { A2aFacts, Recognised } from './facts.ts';
 import type { GrpcMethod } from './grpc.ts';
 import { clientNamesTasks, OPERATIONS, UNNAMED_OPERATIONS, type Version } from './operations.ts';
-import { statusOf, textOf } from './parts.ts';
+import { textOf } from './parts.ts';
 import { gatherSend, PROTO_03_SPELLING, SPELLING, type Spelling } from './payloads.ts';
 import { queryParams, statedVersionOf } from './request-line.ts';
+import { idOf, nameTask, showSend, showWork } from './show.ts';
 
 const MAX_METHOD_LENGTH = 100;
 
@@ -22,11 +22,6 @@ export interface Surroundings {
   agents: Agents;
   onCard: (card: unknown) => void;
   unnamedSends: number;
-}
-
-/** An id as text. The informal dialect has numbers too. */
-function idOf(value: unknown): string | undefined {
-  return typeof value === 'number' ? String(value) : asString(value);
 }
 
 /** One A2A exchange, in any dialect. */
@@ -110,7 +105,7 @@ export class A2aDialogue implements Dialogue {
       this.#readAnswer(message, content, json);
     }
     if (message.provisional && this.version === 'informal') {
-      this.#nameTask(message, headerValue(record.http?.headers ?? [], 'x-task-id'));
+      nameTask(message, headerValue(record.http?.headers ?? [], 'x-task-id'));
     }
   }
 
@@ -151,35 +146,27 @@ export class A2aDialogue implements Dialogue {
     const call = this.transport === 'jsonrpc' && isObject(sent) ? sent : undefined;
     let params = (facts.body = call ? call.params : sent);
     facts.rpcId = call?.id;
-    if (isPush) return this.#showWork(message, (record.payload = this.#spelling.answers.work(params)));
+    if (isPush) {
+      record.payload = this.#spelling.answers.work(params);
+      showWork(message, facts);
+      return;
+    }
     if (pathParams && !operation.sends) params = { ...queryParams(record), ...(isObject(params) && params) };
     if (clientNamesTasks(this.version) && operation.sends && isObject(params))
       params = gatherSend({ ...pathParams, ...params });
     const payload = this.#spelling.request(operation, params, call !== undefined && this.version !== '1.0');
     record.payload = payload ?? sent;
     if (!isObject(payload)) return;
-    if (operation.sends) return this.#showSend(message, payload);
+    if (operation.sends) {
+      showSend(record, facts, payload);
+      return;
+    }
     const whole = { ...payload, ...pathParams };
     record.payload = whole;
     facts.options = { ...whole, metadata: undefined };
     if (operation === UNNAMED_OPERATIONS.unknown)
       record.text = textOf(this.#spelling.request(OPERATIONS.send, payload, false) as A2aPayload);
     else facts.taskId = record.intentId = idOf(isConfig ? whole.taskId : whole.id);
-  }
-
-  #showSend({ record }: Message, payload: A2aPayload & JsonObject): void {
-    const facts = this.#facts;
-    const { message, configuration, tenant } = payload;
-    record.messageId = idOf(message?.messageId);
-    facts.taskId = record.intentId = idOf(message?.taskId ?? payload.taskId);
-    facts.contextId = record.contextId = idOf(message?.contextId);
-    facts.options = tenant === undefined ? configuration : { ...configuration, tenant };
-    facts.blocking =
-      this.version === '1.0'
-        ? configuration?.returnImmediately !== true
-        : (facts.body as A2aPayload).configuration?.blocking === true;
-    if (clientNamesTasks(this.version)) record.state = 'submitted';
-    record.text = textOf(payload);
   }
 
   #readAnswer(message: Message, content: Content, sent: unknown): void {
@@ -199,43 +186,9 @@ export class A2aDialogue implements Dialogue {
     // Without its `result`, the id of a JSON-RPC answer would pass for that of a task.
     if (body === sent && isObject(sent) && 'jsonrpc' in sent) return;
     const { answer } = facts.operation;
-    const payload = (record.payload = this.#spelling.answers[answer](body) ?? sent);
-    if (answer === 'work') this.#showWork(message, payload);
+    record.payload = this.#spelling.answers[answer](body) ?? sent;
+    if (answer === 'work') showWork(message, facts);
     else if (answer === 'card' && looksLikeCard(body)) this.#learnCard(message, content, body);
-  }
-
-  #showWork(message: Message, value: unknown): void {
-    if (!isObject(value)) return;
-    const { record } = message;
-    const facts = this.#facts;
-    const payload: A2aPayload = value;
-    const update = payload.statusUpdate ?? payload.artifactUpdate;
-    const work = payload.task ?? update;
-    const isPush = facts.operation === UNNAMED_OPERATIONS.push;
-    record.text = textOf(payload);
-    record.contextId = idOf((work ?? payload.message)?.contextId) ?? record.contextId;
-    if (work) {
-      this.#nameTask(message, payload.task ? payload.task.id : update?.taskId);
-      const stated = statusOf(payload)?.state;
-      if (stated !== undefined) record.state = stateNamed(stated) ?? 'unknown';
-      const sent = facts.body as { final?: unknown; statusUpdate?: { final?: unknown } };
-      if ((sent.statusUpdate ?? sent).final === true) facts.concluded = true;
-    } else if (isPush) this.#nameTask(message, payload.message?.taskId);
-    else if (payload.message && facts.answers === 1 && facts.operation.sends) {
-      facts.concluded = true;
-      // A message in answer to a continuation leaves its task as it was.
-      if (facts.taskId === undefined || clientNamesTasks(this.version)) record.state = 'completed';
-    }
-    // An indeterminate state says less than the last known one.
-    if (record.state === 'unknown') record.state = undefined;
-    facts.state = record.state ?? facts.state;
-  }
-
-  #nameTask(message: Message, id: unknown): void {
-    const taskId = idOf(id);
-    if (taskId === undefined) return;
-    message.record.intentId = taskId;
-    message.provisional = false;
   }
 
   #learnCard({ record, call }: Message, content: Content, sent: JsonObject): void {

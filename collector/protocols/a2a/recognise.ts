@@ -96,7 +96,7 @@ function oddJsonRpc(call: Call, content: Content, body: unknown, agents: Agents)
     if (name === undefined) return unknown(call, 'jsonrpc');
     return knownJsonRpc(name, call, agents) ?? (hasA2aHeader(call) ? unknown(call, 'jsonrpc') : undefined);
   }
-  const first = Array.isArray(body) ? objectsIn(body)[0] : body;
+  const first: unknown = Array.isArray(body) ? body[0] : body;
   if (!isObject(first) || !('jsonrpc' in first)) return undefined;
   const name = asString(first.method);
   const carriesMessage = isObject(first.params) && isObject(first.params.message) && 'parts' in first.params.message;

@@ -125,7 +125,7 @@ export const A2A_CALLS = {
     [null, loosely({ kind: 'text', text: 'x'.repeat(10_000) }, { status: 400 })],
   ],
   'auth-missing': [
-    [/no credential, and the agent answered 401. Its card asks for oauth/, steps(secured, answered({ status: 401 }))],
+    [/No credential.*, and the agent answered 401. Its card asks for oauth/, steps(secured, answered({ status: 401 }))],
     [null, calls({ ...sendRequest(), path: '/?api_key=0123456789' }, { status: 401 })],
   ],
   'scope-mismatch': [
@@ -202,6 +202,7 @@ export const A2A_CALLS = {
         { trailers: { 'grpc-status': '14', 'grpc-message': 'no%20healthy%20host' } },
       ),
     ],
+    [/boom/, calls(sendRequest({}, browser), failure(-32603, 'boom'))],
     [/HTTP 503/, answered({ status: 503, headers: JSON_TYPE })],
     [/info: .*redirected \(307\) to "\/rpc\/"/, answered({ status: 307, headers: { location: '/rpc/' } })],
     [null, answered(failure(-32601))],

@@ -229,6 +229,7 @@ export const ENVELOPES = {
   ],
   'intent-refused': [
     [/failed with 500: out of memory/, send({}, { status: 500, body: 'out of memory' })],
+    [/500/, steps(send({ nonce: zeros }), send({ id: 'i2', nonce: zeros }, { status: 500 })), keyed],
     [null, withHeader({ trustLevel: 1 }, refusal('TRUST_TOO_LOW'))],
     [null, running((it) => (it.control.say('abort', 'client'), answer(it, { status: 409, body: 'stopped' })))],
   ],

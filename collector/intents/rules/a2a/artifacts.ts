@@ -6,7 +6,7 @@ import { contentPrint } from '../history/tasks.ts';
 import { quote } from '../rule.ts';
 import { answers, events, lostEvents, STREAMS, taskName, type A2aRule } from './scope.ts';
 
-export const ARTIFACT_RULES: A2aRule[] = [
+export const ARTIFACT_RULES = [
   {
     code: 'artifact-append-unknown',
     severity: 'warning',
@@ -14,7 +14,7 @@ export const ARTIFACT_RULES: A2aRule[] = [
       'A chunk has `append: true` for an artifact that was never started. It is quiet on a stream that joined without a snapshot of the task.',
     hint: 'Send the first chunk with append: false, and keep one artifactId for all chunks. Some SDKs drop such chunks while the task completes.',
     on: events(STREAMS),
-    check(seen) {
+    check: (seen) => {
       const { record, facts, history, call } = seen;
       const { append, artifact } = workOf(record).artifactUpdate ?? {};
       if (append !== true || lostEvents(seen)) return undefined;
@@ -33,7 +33,7 @@ export const ARTIFACT_RULES: A2aRule[] = [
     about: 'A chunk is appended to an artifact after the one marked `lastChunk`.',
     hint: 'Set lastChunk on the final chunk only. Clients may have shown or saved the artifact by then.',
     on: events(STREAMS),
-    check({ record, history, call }) {
+    check: ({ record, history, call }) => {
       const { append, artifact } = workOf(record).artifactUpdate ?? {};
       const finished = append === true && history.streams.get(call)?.artifacts.get(fingerprint(artifact?.artifactId));
       return finished
@@ -48,7 +48,7 @@ export const ARTIFACT_RULES: A2aRule[] = [
       "An artifact is updated after its task's end, or differs between two snapshots of the finished task. Merged text chunks and a newly signed URL are no change.",
     hint: 'Finish every artifact before the terminal status, and store it rather than make it anew on each read. A revision belongs in a new task.',
     on: answers(),
-    check(seen) {
+    check: (seen) => {
       const { record, facts, history, intent } = seen;
       const { task, artifactUpdate } = workOf(record);
       if (artifactUpdate && isTerminal(facts.earlierState)) {
@@ -69,4 +69,4 @@ export const ARTIFACT_RULES: A2aRule[] = [
       );
     },
   },
-];
+] satisfies A2aRule[];

@@ -53,19 +53,19 @@ function corsFault(seen: A2aSeen, origin: string): string | undefined {
   return denied.length > 0 ? `does not allow the headers ${clip(denied.join(', '))}` : undefined;
 }
 
-export const AUTH_RULES: A2aRule[] = [
+export const AUTH_RULES = [
   {
     code: 'auth-missing',
     severity: 'error',
     about: 'A call with no credential was refused as unauthenticated or forbidden.',
     hint: "Send the credential that the card's securitySchemes describe, and check that no proxy or redirect drops the header.",
     on: failures(),
-    check(seen) {
+    check: (seen) => {
       const refused = refusal(seen);
       if (refused === undefined || credentialPlaces(seen.call).length > 0) return undefined;
       const wanted = requirementsOf(seen.facts.agent?.card).map(({ schemes }) => schemes.join(' with '));
       const card = wanted.length > 0 ? ` Its card asks for ${clip(wanted.join(' or '))}.` : '';
-      return `The call had no credential, and the agent answered ${refused}.${card}`;
+      return `No credential was seen in the call, and the agent answered ${refused}.${card}`;
     },
   },
   {
@@ -74,7 +74,7 @@ export const AUTH_RULES: A2aRule[] = [
     about: "A call was refused, and its JWT lacks a scope that the agent's card requires.",
     hint: 'Ask the identity provider for the scopes exactly as the card spells them.',
     on: failures(),
-    check(seen) {
+    check: (seen) => {
       const held = refusal(seen) === undefined ? undefined : scopesOf(claimsOf(seen.call));
       const scoped = requirementsOf(seen.facts.agent?.card).filter(({ scopes }) => scopes.length > 0);
       const lacking = held && scoped.map(({ scopes }) => scopes.filter((scope) => !held.includes(scope)));
@@ -92,12 +92,13 @@ export const AUTH_RULES: A2aRule[] = [
       'A call with a credential was refused as unauthenticated or forbidden. For a JWT, the finding says if it had expired.',
     hint: "Check the credential's lifetime, audience and scopes, and that it is sent where the card says. Equal fingerprints in two records mean the same credential.",
     on: failures(),
-    check(seen) {
+    check: (seen) => {
       const { call, record } = seen;
       const refused = refusal(seen);
       const places = refused === undefined ? [] : credentialPlaces(call);
       if (places.length === 0) return undefined;
-      const expiredMs = call.startedAt - Number(claimsOf(call)?.exp) * 1000;
+      const expiry = claimsOf(call)?.exp;
+      const expiredMs = typeof expiry === 'number' ? call.startedAt - expiry * 1000 : 0;
       const text = `The agent answered ${refused ?? ''} to the credential in ${clip(places.join(' and '))}`;
       if (expiredMs > 0)
         return {
@@ -114,7 +115,7 @@ export const AUTH_RULES: A2aRule[] = [
       'An agent accepted a call with no credential, though its card requires one or the call was for the extended card. On an inbound call it is `info`, since a gateway may have checked and removed the credential.',
     hint: 'The SDKs only publish securitySchemes. Put middleware or a gateway in front that checks them.',
     on: answers(),
-    check(seen) {
+    check: (seen) => {
       const { facts, call } = seen;
       const extended = facts.operation === OPERATIONS.extendedCard;
       const demanded = facts.agent?.card.securityRequirements !== undefined && facts.operation.answer === 'work';
@@ -147,7 +148,7 @@ export const AUTH_RULES: A2aRule[] = [
       'A browser called from another origin, and the answer or its preflight lacks the CORS headers that would let it through.',
     hint: "Answer OPTIONS before any authentication, and allow the page's origin and the headers Content-Type, Authorization and A2A-Version, on the card's path too.",
     on: responses(),
-    check(seen) {
+    check: (seen) => {
       if (headerValue(seen.call.request.headers, 'origin') === undefined || !seen.call.response) return undefined;
       const origin = requestHeader(seen, 'origin') ?? '';
       const host = requestHeader(seen, 'x-forwarded-host') ?? requestHeader(seen, 'host');
@@ -157,4 +158,4 @@ export const AUTH_RULES: A2aRule[] = [
       return fault && `The browser will block this call from ${origin}: the answer ${fault}.`;
     },
   },
-];
+] satisfies A2aRule[];

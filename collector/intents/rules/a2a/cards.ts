@@ -63,7 +63,7 @@ function bypass(
   return `The card leads clients straight to ${quote(url)}, around the tap at ${tapped.listener}.${why}`;
 }
 
-export const CARD_RULES: A2aRule[] = [
+export const CARD_RULES = [
   {
     code: 'card-address-unreachable',
     severity: 'error',
@@ -71,7 +71,7 @@ export const CARD_RULES: A2aRule[] = [
       'A card advertises a wildcard or relative address, or a loopback address to a client that came by another name. A private address behind a public name is `info`.',
     hint: 'Give the agent its public URL as a setting, rather than building the card from the address it binds to.',
     on: responses(ANY_CARD),
-    check(seen) {
+    check: (seen) => {
       const askedAt = parseEndpoint(requestHeader(seen, 'host'));
       return gravest(urlsOf(seen).map((url) => unreachable(url, askedAt)));
     },
@@ -82,7 +82,7 @@ export const CARD_RULES: A2aRule[] = [
     about: 'A request for an Agent Card got 403, 404, 405 or 410.',
     hint: `A2A 0.3 and 1.0 use ${WELL_KNOWN}; 0.1 and 0.2 use ${OLD_WELL_KNOWN}. Serve the card at both, or give the client the path.`,
     on: failures(CARD),
-    check({ record: { status }, call, history }) {
+    check: ({ record: { status }, call, history }) => {
       if (![403, 404, 405, 410].includes(status ?? 0)) return undefined;
       const failed = `GET ${clip(call.opening?.http?.path ?? '')} got ${status ?? 0}`;
       const served = history.agents.cardPaths.get(call.connection.upstream);
@@ -106,7 +106,7 @@ export const CARD_RULES: A2aRule[] = [
       'A card is not JSON, lacks a field that its version requires, or misnames a binding. It is `info` where the official SDKs let it pass.',
     hint: "Mend the field, or build the card with the SDK's own type. Strict clients refuse the whole card, and then make no call.",
     on: responses(CARD),
-    check(seen) {
+    check: (seen) => {
       const { record, facts, call } = seen;
       if (record.status !== 200 || record.cut) return undefined;
       if (!isObject(facts.body) || !(looksLikeCard(facts.body) || 'name' in facts.body)) {
@@ -128,7 +128,7 @@ export const CARD_RULES: A2aRule[] = [
       'A card that the tap did not rewrite names a tapped upstream, so clients that follow it are not captured. Any other address that is not a listener is `info`.',
     hint: "Make the agent advertise the tap's address, or use --rewrite-cards. Add a route for each port that the card names.",
     on: responses(ANY_CARD),
-    check(seen) {
+    check: (seen) => {
       const { listener, upstream } = seen.call.connection;
       // Clients of the HTTP proxy come back to it whatever the card says.
       if (listener === undefined || !seen.settings.routes.some((route) => route.upstream === upstream))
@@ -147,4 +147,4 @@ export const CARD_RULES: A2aRule[] = [
     check: ({ facts: { signedCard }, settings: { cardKeys } }) =>
       signedCard && cardKeys.length > 0 ? checkCardSignatures(signedCard, cardKeys) : undefined,
   },
-];
+] satisfies A2aRule[];

@@ -19,6 +19,19 @@ import {
 
 const ERROR_DOMAIN = 'a2a-protocol.org';
 
+/** The rules that give a failed call's own reason. */
+const EXPLANATIONS = new Set([
+  'card-not-found',
+  'version-mismatch',
+  'task-forgotten',
+  'part-oversized',
+  'auth-missing',
+  'auth-refused',
+  'scope-mismatch',
+  'webhook-failed',
+  'stream-refused',
+]);
+
 const HINTS = new Map<unknown, string>([
   [
     'TASK_NOT_FOUND',
@@ -72,7 +85,7 @@ function listFault({ facts }: A2aSeen, list: JsonObject): string | undefined {
   return unasked ? 'has artifacts, though includeArtifacts was not set' : undefined;
 }
 
-export const FAILURE_RULES: A2aRule[] = [
+export const FAILURE_RULES = [
   {
     code: 'task-failed',
     severity: 'error',
@@ -80,7 +93,7 @@ export const FAILURE_RULES: A2aRule[] = [
       'A task ended as failed, or as rejected (a warning), inside a call that succeeded. The finding gives the reason from its status.',
     hint: "Look for the task's id in the agent's log. Clients must read status.state, since HTTP and JSON-RPC both report success.",
     on: messages(),
-    check(seen) {
+    check: (seen) => {
       const { record, intent } = seen;
       const { state } = record;
       if ((state !== 'failed' && state !== 'rejected') || intent?.state === state || record.error) return undefined;
@@ -103,7 +116,7 @@ export const FAILURE_RULES: A2aRule[] = [
       'A streaming call was refused with a plain JSON error under HTTP 200. That is lawful, but SSE clients read it as an empty stream that succeeded.',
     hint: 'Check the Content-Type before reading events, and read JSON as an error. If the agent does not stream, use SendMessage.',
     on: failures(STREAMS),
-    check(seen) {
+    check: (seen) => {
       const { record, call } = seen;
       if (call.grpc || call.streamed || record.status !== 200 || !record.error || record.ended) return undefined;
       return `The agent refused the stream inside HTTP 200, with the error ${describeError(seen)}.`;
@@ -116,7 +129,7 @@ export const FAILURE_RULES: A2aRule[] = [
       'A call got a JSON-RPC error, a gRPC status or an HTTP error that no other rule explains. A redirect is `info`.',
     hint: "Read the error in the record's payload, and look in the agent's log at that time.",
     on: answers(),
-    check(seen) {
+    check: (seen) => {
       const { record, call } = seen;
       const status = call.response?.status ?? 0;
       if (status > 300 && status < 400 && status !== 304 && record.method !== 'PushNotification') {
@@ -126,8 +139,7 @@ export const FAILURE_RULES: A2aRule[] = [
           'Put the final URL in the card, with its scheme and last slash. Many clients follow no redirect, or drop the body or the credential.',
         );
       }
-      if (!record.error || record.ended || record.findings.some(({ severity }) => severity !== 'info'))
-        return undefined;
+      if (!record.error || record.ended || record.findings.some(({ code }) => EXPLANATIONS.has(code))) return undefined;
       const how = status >= 400 ? `HTTP ${status}` : call.grpc ? 'a gRPC status' : `an error inside HTTP ${status}`;
       const error = describeError(seen);
       const message = `${record.method ?? ''} failed with ${error === `${status}` ? how : `${how} (${error})`}.`;
@@ -141,7 +153,7 @@ export const FAILURE_RULES: A2aRule[] = [
       'A 1.0 error has the wrong code for its reason, details without `@type`, or over REST or gRPC no `ErrorInfo`. The codes of both 1.0.0 and 1.0.1 are accepted.',
     hint: `Raise the SDK's own error types, or add a google.rpc.ErrorInfo with the reason and the domain ${ERROR_DOMAIN}. Clients tell errors apart by it.`,
     on: failures(),
-    check(seen) {
+    check: (seen) => {
       const { version, sentError } = seen.facts;
       const fault = version === '1.0' && sentError ? errorShapeFault(seen, sentError) : undefined;
       return fault && `The error ${describeError(seen)} ${fault}.`;
@@ -154,7 +166,7 @@ export const FAILURE_RULES: A2aRule[] = [
       'A 1.0 task list is not sorted newest first, or has artifacts that were not asked for. A missing `nextPageToken` is `info`, since ProtoJSON leaves out an empty one.',
     hint: 'Sort by status time, newest first; leave out artifacts unless includeArtifacts is set; always write nextPageToken, empty on the last page.',
     on: responses([OPERATIONS.list.name]),
-    check(seen) {
+    check: (seen) => {
       const { record, facts } = seen;
       const { payload } = record;
       if (facts.version !== '1.0' || facts.body === undefined || !isObject(payload)) return undefined;
@@ -165,4 +177,4 @@ export const FAILURE_RULES: A2aRule[] = [
         : undefined;
     },
   },
-];
+] satisfies A2aRule[];

@@ -23,14 +23,14 @@ function mustRefuseIfFinished({ facts: { operation, version, taskId } }: A2aSeen
   return operation.sends === true || (operation === OPERATIONS.subscribe && version === '1.0');
 }
 
-export const ID_RULES: A2aRule[] = [
+export const ID_RULES = [
   {
     code: 'task-already-finished',
     severity: 'warning',
     about: 'A message names a task that was seen to end. A finished task takes no more messages.',
     hint: 'For the next turn keep the contextId and drop the taskId. Name the old task in referenceTaskIds if it matters.',
     on: requests(SENDS),
-    check(seen) {
+    check: (seen) => {
       const task = mustRefuseIfFinished(seen) ? seen.history.tasks.endedBefore(seen) : undefined;
       return (
         task &&
@@ -45,7 +45,7 @@ export const ID_RULES: A2aRule[] = [
       'An agent accepted a message for a finished task (or in 1.0 a subscription), or reported it in another state. Answers to calls that began before the end do not count.',
     hint: 'Terminal states are final: refuse with UNSUPPORTED_OPERATION, and start a new task in the same context. With replicas, share one task store.',
     on: answers(),
-    check(seen) {
+    check: (seen) => {
       const { record, facts, history } = seen;
       const task =
         facts.taskId === undefined || clientNamesTasks(facts.version) ? undefined : history.tasks.endedBefore(seen);
@@ -65,7 +65,7 @@ export const ID_RULES: A2aRule[] = [
       'An agent answered "not found" for a task that it had reported before. For a finished task, which it may purge, this is `info`.',
     hint: 'The agent restarted, or another replica answered: use a shared, lasting task store rather than the in-memory one. Check too that the caller and tenant are the same.',
     on: failures(),
-    check(seen) {
+    check: (seen) => {
       const { record, facts, history, intent, message } = seen;
       const task = record.error && isTaskNotFound(record.error, facts) ? history.tasks.get(intent) : undefined;
       if (task?.state === undefined) return undefined;
@@ -80,7 +80,7 @@ export const ID_RULES: A2aRule[] = [
       'An agent answered about another task than the one asked for, gave a new task the id of a finished one, or accepted a message for a task that it had called unknown.',
     hint: "Make a fresh id, such as a UUID, for each new task. Use the request's task id for a known one, and answer TASK_NOT_FOUND for any other.",
     on: answers(),
-    check(seen) {
+    check: (seen) => {
       const { record, facts, history, intent, call } = seen;
       const { taskId, operation, version } = facts;
       if (!accepts(seen) || operation.answer !== 'work' || seen.message.provisional) return undefined;
@@ -113,7 +113,7 @@ export const ID_RULES: A2aRule[] = [
     about: "An agent replaced the client's `contextId`, or accepted a message whose task belongs to another context.",
     hint: "Keep the client's contextId, or refuse the call. A replaced context loses the conversation's memory with no error.",
     on: answers(SENDS),
-    check(seen) {
+    check: (seen) => {
       const { record, facts, intent } = seen;
       const asked = facts.contextId;
       if (asked === undefined || !accepts(seen) || clientNamesTasks(facts.version)) return undefined;
@@ -132,7 +132,7 @@ export const ID_RULES: A2aRule[] = [
       'A task has waited long for input, or its context got a message that does not name it. Both can be lawful: people take time, and tasks run side by side.',
     hint: 'input-required is a question, not a failure. Answer it with a message that has the same taskId and contextId, or cancel the task.',
     on: messages(),
-    check(seen) {
+    check: (seen) => {
       const { record, facts, history } = seen;
       if (record.type !== 'request' || facts.contextId === undefined || facts.taskId !== undefined) return undefined;
       const waiting =
@@ -142,7 +142,7 @@ export const ID_RULES: A2aRule[] = [
     },
     timer: {
       after: 'input-wait',
-      watch(seen, waiting) {
+      watch: (seen, waiting) => {
         const { record, facts, settings, intent } = seen;
         if (record.type === 'request' && facts.operation.sends) return STOP;
         if (record.state !== 'input-required')
@@ -156,4 +156,4 @@ export const ID_RULES: A2aRule[] = [
       },
     },
   },
-];
+] satisfies A2aRule[];

@@ -58,14 +58,14 @@ function oversizedPart({ record, facts, settings }: A2aSeen): Verdict | undefine
   return undefined;
 }
 
-export const PAYLOAD_RULES: A2aRule[] = [
+export const PAYLOAD_RULES = [
   {
     code: 'payload-unreadable',
     severity: 'error',
     about: 'A request or a successful answer is not the JSON or protobuf that its binding calls for, or is empty.',
     hint: "Look at the record's text. An HTML page comes from a login screen or a catch-all route; broken JSON, from a body that was built by hand.",
     on: messages(),
-    check(seen) {
+    check: (seen) => {
       const { record, call, facts } = seen;
       if (record.type === 'response' && record.size === undefined) {
         const owed = facts.operation.answer === 'work' && facts.version !== 'informal' && !call.streamed;
@@ -88,7 +88,7 @@ export const PAYLOAD_RULES: A2aRule[] = [
     about: 'A message is not valid JSON-RPC 2.0, or is not sent as JSON. Errors that a gateway writes are exempt.',
     hint: 'Send {"jsonrpc": "2.0", "id", "method", "params"} as application/json, and answer with the same id and one of result and error.',
     on: messages(),
-    check(seen) {
+    check: (seen) => {
       const { record, message, call, facts } = seen;
       if (facts.transport !== 'jsonrpc' || message.wire === undefined) return undefined;
       if (record.type !== 'request' && (call.response?.status ?? 0) >= 300) return undefined;
@@ -108,7 +108,7 @@ export const PAYLOAD_RULES: A2aRule[] = [
       "A JSON-RPC answer or stream event does not repeat its request's id. A null id is lawful on an error that came before the request was read.",
     hint: 'Echo the id with its type: 0 is an id, and 1 is not "1". Clients drop or reject an answer under another id.',
     on: answers(),
-    check({ message: { wire }, facts: { rpcId }, record: { error }, call }) {
+    check: ({ message: { wire }, facts: { rpcId }, record: { error }, call }) => {
       if (rpcId === undefined || !isObject(wire) || wire.id === rpcId || !('jsonrpc' in wire)) return undefined;
       const unread =
         error?.code === PARSE_ERROR || error?.code === INVALID_REQUEST || (call.response?.status ?? 0) >= 400;
@@ -123,7 +123,7 @@ export const PAYLOAD_RULES: A2aRule[] = [
       'A message lacks a required field, or has a value of the wrong type; the finding gives the JSON path. It is `info` where the official SDKs let it pass. Unknown fields are lawful.',
     hint: "Mend the field at that path, or build the object with the SDK's own types. A strict reader rejects the whole message or task.",
     on: messages(),
-    check(seen) {
+    check: (seen) => {
       const flaws = flawsOf(seen);
       // The other version's shape is the cause, and these are only its effects.
       return flaws.length === 0 || flaws.some(({ kind, minor }) => kind === 'dialect' && !minor)
@@ -147,7 +147,7 @@ export const PAYLOAD_RULES: A2aRule[] = [
       "A file's bytes are not valid base64. The URL-safe alphabet is lawful in ProtoJSON, and where the card's `encoding` declares it.",
     hint: 'Send standard, padded base64 on one line: base64 -w0, or b64encode rather than encodebytes or urlsafe_b64encode.',
     on: messages(),
-    check(seen) {
+    check: (seen) => {
       if (flawsOf(seen).length === 0) return undefined;
       const { agent, version } = seen.facts;
       const verdict = badBase64(seen);
@@ -173,7 +173,7 @@ export const PAYLOAD_RULES: A2aRule[] = [
     hint: 'Send a large file by URL and a long text as a file, or raise the body limit of the agent and its proxy (Express takes 100 kB, nginx 1 MB).',
     thresholds: ['text-part', 'file-part'],
     on: messages(SENDS),
-    check(seen) {
+    check: (seen) => {
       const { record, call } = seen;
       if (record.type === 'request') return oversizedPart(seen);
       if (!record.error) return undefined;
@@ -186,4 +186,4 @@ export const PAYLOAD_RULES: A2aRule[] = [
       return part ? `${refused} ${part.message}` : refused;
     },
   },
-];
+] satisfies A2aRule[];

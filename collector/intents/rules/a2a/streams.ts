@@ -4,7 +4,7 @@ import { updatePrint, workOf, writtenAt } from '../history/streams.ts';
 import { hasFinding, info, isMalformed, quote, STOP } from '../rule.ts';
 import { answerHeader, answers, events, lostEvents, responses, STREAMS, taskName, type A2aRule } from './scope.ts';
 
-export const STREAM_RULES: A2aRule[] = [
+export const STREAM_RULES = [
   {
     code: 'stream-ended-early',
     severity: 'warning',
@@ -12,7 +12,7 @@ export const STREAM_RULES: A2aRule[] = [
       "The agent's side closed or cut a stream while its task was still under way. A stream may close at a terminal or interrupted state. A client may leave at any time, which is `info`.",
     hint: "Publish a final status before the executor returns. If the time repeats, raise the proxy's read or idle timeout, or send SSE comments as a keepalive. Clients can go on with SubscribeToTask.",
     on: responses(STREAMS),
-    check(seen) {
+    check: (seen) => {
       const { record, call, facts, intent, history, message } = seen;
       const refused = record.error !== undefined && record.ended === undefined;
       if (!call.streamed || facts.concluded || refused || record.ended === 'capture-ended' || lostEvents(seen))
@@ -43,7 +43,7 @@ export const STREAM_RULES: A2aRule[] = [
     timer: {
       after: 'stream-close',
       key: ({ call }) => call,
-      watch({ record, facts, settings }, waiting) {
+      watch: ({ record, facts, settings }, waiting) => {
         if (record.type === 'response') return STOP;
         const over = isTerminal(record.state) && !isTerminal(facts.earlierState);
         const marked = facts.concluded && record.state !== undefined && record.state !== facts.earlierState;
@@ -59,7 +59,7 @@ export const STREAM_RULES: A2aRule[] = [
       'A stream is not valid server-sent events, an event is not one JSON document, or a streaming call got a plain answer. CRLF, comments and several `data:` lines are lawful.',
     hint: 'Answer with Content-Type: text/event-stream, and write each event as "data: ", one line of JSON, and a blank line.',
     on: answers(),
-    check(seen) {
+    check: (seen) => {
       const { record, message, call, facts } = seen;
       if (call.grpc) return undefined;
       if (record.type === 'event') {
@@ -93,7 +93,7 @@ export const STREAM_RULES: A2aRule[] = [
     hint: 'Something between the agent and the tap holds events back. Send X-Accel-Buffering: no or set proxy_buffering off, leave event streams out of compression, and flush each event.',
     thresholds: ['buffering'],
     on: events(),
-    check(seen) {
+    check: (seen) => {
       const { record, call, history, message, settings } = seen;
       // A HAR file has no times for single events, and gives them all that of the head.
       const gathered = call.connection.listener === undefined && message.time === call.respondedAt;
@@ -114,11 +114,11 @@ export const STREAM_RULES: A2aRule[] = [
       'A 1.0 stream is not one Message, or a Task followed by updates; or any stream has an update after a terminal state. A closing snapshot is lawful.',
     hint: 'Publish the Task first, then its updates, and the terminal status last. Clients stop reading at a Message or a terminal state.',
     on: events(STREAMS),
-    check(seen) {
+    check: (seen) => {
       const { record, facts, history, call } = seen;
       const { task, message, statusUpdate, artifactUpdate } = workOf(record);
-      if (statusUpdate && isTerminal(facts.earlierState) && record.state !== facts.earlierState) {
-        return `The state ${record.state ?? ''} follows ${facts.earlierState ?? ''}, which is final.`;
+      if (statusUpdate && record.state && isTerminal(facts.earlierState) && record.state !== facts.earlierState) {
+        return `The state ${record.state} follows ${facts.earlierState ?? ''}, which is final.`;
       }
       if (facts.version !== '1.0' || lostEvents(seen) || !(task ?? message ?? statusUpdate ?? artifactUpdate))
         return undefined;
@@ -138,7 +138,7 @@ export const STREAM_RULES: A2aRule[] = [
     about: 'Two 1.0 streams of one task both reached its end, with different updates or in a different order.',
     hint: 'Give every subscriber its own copy of each event. Readers that share one queue take events from each other.',
     on: events(STREAMS),
-    check(seen) {
+    check: (seen) => {
       const { record, facts, history, call, intent } = seen;
       const last = isTerminal(record.state) && !isTerminal(facts.earlierState) ? updatePrint(record) : undefined;
       const other = last === undefined ? undefined : history.tasks.get(intent)?.tail;
@@ -149,4 +149,4 @@ export const STREAM_RULES: A2aRule[] = [
       return `Two streams of task ${taskName(seen)} differ within their last ${shared} updates.`;
     },
   },
-];
+] satisfies A2aRule[];

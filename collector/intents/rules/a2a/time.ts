@@ -21,7 +21,7 @@ function parseTimestamp(value: unknown): number {
   return number < SMALLEST_MILLISECONDS ? number * 1000 : number;
 }
 
-export const TIME_RULES: A2aRule[] = [
+export const TIME_RULES = [
   {
     code: 'task-stuck',
     severity: 'warning',
@@ -30,7 +30,7 @@ export const TIME_RULES: A2aRule[] = [
     on: messages(),
     timer: {
       after: 'stuck',
-      watch(seen, waiting) {
+      watch: (seen, waiting) => {
         const { record, facts, intent, settings } = seen;
         if (leavesWork(seen)) return STOP;
         const beats = record.type === 'request' && facts.operation === UNNAMED_OPERATIONS.heartbeat;
@@ -48,7 +48,7 @@ export const TIME_RULES: A2aRule[] = [
     on: messages(),
     timer: {
       after: 'quiet',
-      watch(seen, waiting) {
+      watch: (seen, waiting) => {
         const { record, facts, intent, settings } = seen;
         if (leavesWork(seen)) return STOP;
         if ((record.type === 'request' && facts.operation.sends) || isTerminal(intent?.state)) return undefined;
@@ -80,7 +80,7 @@ export const TIME_RULES: A2aRule[] = [
     hint: "Make a new nonce and timestamp for each attempt, retries included, and compare the two hosts' clocks. Agents refuse such requests as replays.",
     thresholds: ['request-age'],
     on: requests(SENDS),
-    check(seen) {
+    check: (seen) => {
       const { facts, history, message, settings } = seen;
       if (facts.version !== 'informal' || !isObject(facts.body)) return undefined;
       const usedAt = history.agents.nonces.get(requestNonce(seen) ?? '');
@@ -91,4 +91,4 @@ export const TIME_RULES: A2aRule[] = [
       return `The timestamp ${quote(facts.body.timestamp)} is ${formatDuration(Math.abs(age))} in the ${age > 0 ? 'past' : 'future'}.`;
     },
   },
-];
+] satisfies A2aRule[];

@@ -1,3 +1,5 @@
+import { unescape } from 'node:querystring';
+import { asString } from '../../../model/json.ts';
 import { parseEndpoint } from '../../../protocols/a2a/endpoint.ts';
 import { interfacesOf } from '../../../protocols/a2a/card.ts';
 import type { A2aFacts } from '../../../protocols/a2a/facts.ts';
@@ -92,7 +94,8 @@ function undeclared(seen: A2aSeen): [need: string, reason: string] | undefined {
   const asked = seen.call.request.headers;
   const missing = objectsIn(extensions).find(
     ({ required, uri }) =>
-      required === true && !asked.some(([name, value]) => /a2a-extensions$/i.test(name) && value.includes(String(uri))),
+      required === true &&
+      !asked.some(([name, value]) => /a2a-extensions$/i.test(name) && value.includes(asString(uri) ?? '')),
   );
   if (missing && operation.sends)
     return [
@@ -105,7 +108,7 @@ function undeclared(seen: A2aSeen): [need: string, reason: string] | undefined {
   return [`does not list version ${version}`, 'VERSION_NOT_SUPPORTED'];
 }
 
-export const VERSION_RULES: A2aRule[] = [
+export const VERSION_RULES = [
   {
     code: 'version-mismatch',
     severity: 'error',
@@ -130,7 +133,7 @@ export const VERSION_RULES: A2aRule[] = [
     about: 'A 1.0 call has no `A2A-Version`, or the value is not `Major.Minor`, or it contradicts the method.',
     hint: 'Send A2A-Version: 1.0 as a header with 1.0 calls, and nothing or 0.3 with older ones. Check that no proxy strips it.',
     on: requests(OFFICIAL),
-    check(seen) {
+    check: (seen) => {
       const { statedVersion, version, operation, rpcMethod, transport } = seen.facts;
       if (statedVersion === version || version === 'informal' || transport === 'http') return undefined;
       const call = `${rpcMethod ?? operation.name} is a call of A2A ${version}`;
@@ -147,7 +150,7 @@ export const VERSION_RULES: A2aRule[] = [
     about: 'A call looks like A2A, but no version has its method or route. An extension may define it.',
     hint: 'Check the spelling: 1.0 has SendMessage and /message:send, 0.3 has message/send and /v1/message:send.',
     on: requests(),
-    check({ facts, record }) {
+    check: ({ facts, record }) => {
       if (facts.operation !== UNNAMED_OPERATIONS.unknown || record.unreadable !== undefined) return undefined;
       return `No version of A2A has ${quote(facts.rpcMethod ?? record.http?.path)}.`;
     },
@@ -159,7 +162,7 @@ export const VERSION_RULES: A2aRule[] = [
       'A call failed at an address for which the card names another binding, or it lacks the `tenant` of its interface.',
     hint: "Make the card's interfaces say what is served at each URL, and let the client follow them, tenant included.",
     on: answers(OFFICIAL),
-    check(seen) {
+    check: (seen) => {
       const { facts, record, call } = seen;
       const { transport, agent } = facts;
       if (!agent || transport === 'http' || record.type !== 'response') return undefined;
@@ -171,10 +174,8 @@ export const VERSION_RULES: A2aRule[] = [
         return `The client spoke ${BINDINGS[transport]} to ${quote(named.url)}, for which the card names ${quote(named.protocolBinding)}.`;
       }
       const sent = facts.options?.tenant;
-      const carried = fitting.some(
-        ({ tenant }) =>
-          !tenant || tenant === sent || call.path.split('/').includes(encodeURIComponent(tenant as string)),
-      );
+      const segments: unknown[] = call.path.split('/').map((segment) => unescape(segment));
+      const carried = fitting.some(({ tenant }) => !tenant || tenant === sent || segments.includes(tenant));
       if (fitting.length === 0 || carried || facts.version !== '1.0' || call.opening?.unreadable) return undefined;
       return `The card's interface has the tenant ${quote(fitting[0]?.tenant)}, and the request has ${quote(sent)}.`;
     },
@@ -186,11 +187,11 @@ export const VERSION_RULES: A2aRule[] = [
       'An agent accepted a call that its card rules out: streaming, push notifications, the extended card, a version, or a send without a required extension.',
     hint: 'Declare it in the card, or refuse such calls. Clients choose what to call by the card.',
     on: answers(OFFICIAL),
-    check(seen) {
+    check: (seen) => {
       const { agent, version } = seen.facts;
       const found =
         agent && version !== 'informal' && version !== '0.1' && accepts(seen) ? undeclared(seen) : undefined;
       return found && `The agent's card ${found[0]}, yet it accepted the call rather than answer ${found[1]}.`;
     },
   },
-];
+] satisfies A2aRule[];

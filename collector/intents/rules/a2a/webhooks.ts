@@ -3,7 +3,7 @@ import { headerValue, pathOf } from '../../../wire/head.ts';
 import { clip, info } from '../rule.ts';
 import { PUSH, requests, responses, taskName, type A2aRule } from './scope.ts';
 
-export const WEBHOOK_RULES: A2aRule[] = [
+export const WEBHOOK_RULES = [
   {
     code: 'webhook-token-missing',
     severity: 'warning',
@@ -11,7 +11,7 @@ export const WEBHOOK_RULES: A2aRule[] = [
       'A push notification has no credential, though every config seen for its path had one. With the token but without the configured `authentication`, it is `info`.',
     hint: "Send the config's token as X-A2A-Notification-Token, and its authentication as Authorization. The JavaScript SDK 0.3 sends only the token.",
     on: requests(PUSH),
-    check({ record, call, history }) {
+    check: ({ record, call, history }) => {
       const path = pathOf(record.http?.path ?? '').replace(/\/$/, '');
       const webhook = history.agents.webhooks.get(path);
       if (!webhook || !(webhook.token || webhook.authentication)) return undefined;
@@ -28,7 +28,7 @@ export const WEBHOOK_RULES: A2aRule[] = [
     about: 'A webhook did not answer a push notification with 2xx.',
     hint: "Check the webhook's URL and token, and that it parses application/a2a+json, as 1.0 sends. Agents need not retry, so fetch the task with GetTask.",
     on: responses(PUSH),
-    check({ record: { status = 0, error, ended } }) {
+    check: ({ record: { status = 0, error, ended } }) => {
       const said = error && error.message !== `HTTP ${status}` ? ` (${clip(error.message)})` : '';
       return status >= 300 && !ended ? `The webhook answered ${status}${said}.` : undefined;
     },
@@ -40,11 +40,11 @@ export const WEBHOOK_RULES: A2aRule[] = [
     hint: 'Read the configs from the store for each notification, and share that store between replicas.',
     thresholds: ['webhook-stop'],
     on: requests(PUSH),
-    check(seen) {
+    check: (seen) => {
       const { history, intent, message, settings, whole } = seen;
       const lateMs = message.time - (history.tasks.get(intent)?.pushStoppedAt ?? Infinity);
       if (!whole || lateMs <= settings.thresholds['webhook-stop']) return undefined;
       return `Task ${taskName(seen)} is still notified ${formatDuration(lateMs)} after its push config was deleted.`;
     },
   },
-];
+] satisfies A2aRule[];

@@ -18,7 +18,7 @@ function regularSpan(drops: Drop[], span: 'lifeMs' | 'idleMs'): number | undefin
   return drops.length === 3 && shortest >= SHORTEST_INTERVAL_MS && apart && alike ? shortest : undefined;
 }
 
-export const CONTROL_RULES: EnvelopeRule[] = [
+export const CONTROL_RULES = [
   {
     code: 'abort-unconfirmed',
     severity: 'warning',
@@ -32,7 +32,7 @@ export const CONTROL_RULES: EnvelopeRule[] = [
         : undefined,
     timer: {
       after: 'abort-confirm',
-      watch({ record, intent, whole, settings }, waiting) {
+      watch: ({ record, intent, whole, settings }, waiting) => {
         if (isTerminal(record.state)) return STOP;
         if (record.state !== 'aborting' || waiting || !whole || isTerminal(intent?.state)) return undefined;
         return `The abort has had no confirmation for ${formatDuration(settings.thresholds['abort-confirm'])}.`;
@@ -48,7 +48,7 @@ export const CONTROL_RULES: EnvelopeRule[] = [
     on: envelopes(),
     timer: {
       after: 'control-resume',
-      watch({ record, intent, whole, settings }, waiting) {
+      watch: ({ record, intent, whole, settings }, waiting) => {
         if (isTerminal(record.state) || record.method === 'resume') return STOP;
         const span = (): string => formatDuration(settings.thresholds['control-resume']);
         if (waiting && record.type === 'request' && record.method === 'StreamControl') {
@@ -67,7 +67,7 @@ export const CONTROL_RULES: EnvelopeRule[] = [
     about: 'An HTTP/2 peer sent GOAWAY `too_many_pings`, or three control streams in a row broke after the same time.',
     hint: "Ping every 30 s with a 10 s timeout on both sides, let the server permit that rate, and keep it under any proxy's idle timeout.",
     on: { ...envelopes('response'), methods: ['StreamControl'], troubled: true },
-    check(seen) {
+    check: (seen) => {
       const { envelopes: history } = seen.history;
       const drop = history.dropOf(seen);
       const drops = drop ? [...(history.drops.get(seen.call.connection.upstream) ?? []), drop] : [];
@@ -89,7 +89,7 @@ export const CONTROL_RULES: EnvelopeRule[] = [
       'An agent that used to register regularly has stopped, yet still sends intents. Silence alone is `info`, since the agent may have exited.',
     hint: 'Call Register every 30 seconds from a task that survives errors. The directory drops an agent that stops, and its token lapses.',
     on: envelopes('request'),
-    check({ record: { identity, method }, history, message, settings }) {
+    check: ({ record: { identity, method }, history, message, settings }) => {
       const last = method === 'Intent' && identity ? history.envelopes.registrations.get(identity.agentId) : undefined;
       if (!last || last.count < 2 || history.lostAt >= last.time) return undefined;
       const gapMs = message.time - last.time;
@@ -99,7 +99,7 @@ export const CONTROL_RULES: EnvelopeRule[] = [
     timer: {
       after: 'register-gap',
       key: ({ record }) => record.identity && clip(record.identity.agentId),
-      watch({ record: { identity, method }, settings }) {
+      watch: ({ record: { identity, method }, settings }) => {
         if (method !== 'Register' || !identity) return undefined;
         return info(
           `${clip(identity.agentId)} has not registered for ${formatDuration(settings.thresholds['register-gap'])}. It may have exited.`,
@@ -107,4 +107,4 @@ export const CONTROL_RULES: EnvelopeRule[] = [
       },
     },
   },
-];
+] satisfies EnvelopeRule[];

@@ -40,7 +40,7 @@ function explain(failure: SealFailure, { record, history, message }: EnvelopeSee
   return warning(`No key fits the payload (tried ${clip(failure.tried.join(', '))}), ${cause}.`);
 }
 
-export const SEALING_RULES: EnvelopeRule[] = [
+export const SEALING_RULES = [
   {
     code: 'envelope-malformed',
     severity: 'error',
@@ -48,7 +48,7 @@ export const SEALING_RULES: EnvelopeRule[] = [
       'A body is not an `IntentEnvelope`. The two curl slips are recognised: `-d`, which drops newline bytes, and a file name without `@`.',
     hint: 'Send the serialised IntentEnvelope as it is, as application/x-protobuf.',
     on: intents('request', 'response'),
-    check({ facts: { malformed }, record }) {
+    check: ({ facts: { malformed }, record }) => {
       if (!malformed) return undefined;
       const [is, hint] = MALFORMED[malformed.shape];
       const detail = malformed.shape === 'binary' ? ` (${malformed.detail})` : '';
@@ -71,7 +71,7 @@ export const SEALING_RULES: EnvelopeRule[] = [
       'A payload fails its tag under the right key (damage), no key of the keyring fits it (a warning, since the keyring may be the stale one), or the receiver reports `DECRYPTION_FAILED`.',
     hint: 'Check that the sender, the receiver and the keyring have the same key. Across a rotation, keep the old and the new one for a while.',
     on: envelopes(),
-    check(seen) {
+    check: (seen) => {
       const { facts, record } = seen;
       if (facts.seal?.failure) return explain(facts.seal.failure, seen);
       if (record.error?.reason !== 'DECRYPTION_FAILED' || hasFinding(seen, 'decrypt-failed')) return undefined;
@@ -108,7 +108,7 @@ export const SEALING_RULES: EnvelopeRule[] = [
     about: 'A payload decrypts to something other than JSON.',
     hint: 'Serialise the payload as JSON in UTF-8 before sealing it. Receivers abort with INVALID_PAYLOAD_FORMAT.',
     on: intents('request', 'response'),
-    check({ facts, record }) {
+    check: ({ facts, record }) => {
       const form = facts.seal?.notJson;
       return (
         form &&
@@ -123,7 +123,7 @@ export const SEALING_RULES: EnvelopeRule[] = [
       'Two different messages were sealed with one key and one nonce. A message sent twice is no reuse. Without the key it is `info`, since the key may have changed.',
     hint: 'Use 12 random bytes for each message, and send them as metadata.gcm_nonce. Then rotate the key: reuse gives away plaintext and lets tags be forged.',
     on: intents('request', 'response'),
-    check({ facts: { seal }, record, history }) {
+    check: ({ facts: { seal }, record, history }) => {
       const key = seal && nonceKey(record, seal);
       const earlier = key === undefined ? undefined : history.envelopes.sealed.get(key);
       // A damaged copy of a message has another tag, and was still sealed once.
@@ -144,11 +144,11 @@ export const SEALING_RULES: EnvelopeRule[] = [
     hint: 'Check that key rotation runs on both agents. If your keys are meant to live longer, set --threshold key-age.',
     thresholds: ['key-age'],
     on: intents('request'),
-    check({ facts: { seal }, history, message, settings, record }) {
+    check: ({ facts: { seal }, history, message, settings, record }) => {
       const ageMs = message.time - (history.envelopes.keys.get(seal?.keyId ?? '') ?? Infinity);
       const period = settings.thresholds['key-age'];
       if (ageMs <= period + ROTATION_GRACE_MS) return undefined;
       return `The key between ${quote(record.from)} and ${quote(record.to)} has been in use for ${formatDuration(ageMs)}, and should rotate every ${formatDuration(period)}.`;
     },
   },
-];
+] satisfies EnvelopeRule[];

@@ -14,7 +14,10 @@ const binding: Check = (value, walk) => {
 };
 
 const securitySchemes: Check = (schemes, walk) => {
-  if (!isObject(schemes)) return struct(schemes, walk);
+  if (!isObject(schemes)) {
+    struct(schemes, walk);
+    return;
+  }
   const unconverted = Object.keys(schemes).find((name) => {
     const scheme = schemes[name];
     return isObject(scheme) && isObject(scheme.scheme) && '$case' in scheme.scheme;

@@ -49,7 +49,10 @@ const array = typed('a list', Array.isArray);
 
 export function list(item: Check): Check {
   return (value, walk) => {
-    if (!Array.isArray(value)) return array(value, walk);
+    if (!Array.isArray(value)) {
+      array(value, walk);
+      return;
+    }
     for (let index = 0; index < value.length; index++) walk.enter(index, value[index], item);
   };
 }
@@ -95,7 +98,10 @@ export function object(proto: boolean, fields: Record<string, Check>, rules: Obj
     table.set(name, field).set(snakeCase(name), field);
   }
   return (value, walk) => {
-    if (!isObject(value)) return struct(value, walk);
+    if (!isObject(value)) {
+      struct(value, walk);
+      return;
+    }
     let present = 0;
     let chosen = 0;
     for (const key in value) {

@@ -17,7 +17,10 @@ function enumeration(
   return (value, walk) => {
     if (lawful.has(value)) return;
     const meant = names.find((name) => name === toName(value));
-    if (meant === undefined) return walk.report('invalid', `is ${quote(value)}, not one of ${[...lawful].join(', ')}`);
+    if (meant === undefined) {
+      walk.report('invalid', `is ${quote(value)}, not one of ${[...lawful].join(', ')}`);
+      return;
+    }
     const text = `is ${quote(value)} for "${spell(meant)}"`;
     if (style === '0.3 JSON')
       walk.report(/^(?:ROLE|TASK_STATE)_/.test(quote(value).slice(1)) ? 'dialect' : 'invalid', text);
@@ -54,7 +57,10 @@ export function timestamp(style: Style): Check {
 /** ProtoJSON readers take both alphabets, with or without padding. */
 export function base64(proto: boolean): Check {
   return (value, walk) => {
-    if (typeof value !== 'string') return string(value, walk);
+    if (typeof value !== 'string') {
+      string(value, walk);
+      return;
+    }
     const end = value.length - (value.endsWith('==') ? 2 : Number(value.endsWith('=')));
     const at = value.slice(0, end).search(/[^\w+/-]/);
     const urlSafe = !proto && /[-_]/.test(value);
@@ -85,6 +91,9 @@ const FILE_STARTS = [
 export const notAFile: Check = (value, walk) => {
   for (const held of isObject(value) ? Object.values(value) : [value]) {
     const file = typeof held === 'string' && held.length >= 12 && FILE_STARTS.find(([, start]) => start.test(held));
-    if (file) return walk.report('binary', `holds ${file[0]}`, held !== value);
+    if (file) {
+      walk.report('binary', `holds ${file[0]}`, held !== value);
+      return;
+    }
   }
 };
