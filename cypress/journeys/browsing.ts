@@ -154,5 +154,8 @@ export const BROWSING: Journeys = {
     page.click('hop', 'Warehouse agent');
     page.click('tab-timeline');
     page.sees('step', 'reserve_stock');
+    page.click('view-agents');
+    page.click('agent', 'Fulfilment agent');
+    page.sees('links', 'Warehouse agent');
   },
 };

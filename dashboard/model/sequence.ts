@@ -3,11 +3,14 @@ import { createSummary, type IntentSummary, preview, summarize } from '../../col
 import { asString, isObject } from '../../collector/model/json.ts';
 import type { TrafficRecord } from '../../collector/model/record.ts';
 import { isActive, type State } from '../../collector/model/states.ts';
-import { oneLine } from './format.ts';
+import { formatCount, oneLine } from './format.ts';
 
 /** A longer wait between two messages gets a line of its own. */
 const SILENCE_MS = 1000;
 const MAX_LANES = 5;
+/** Of a longer run of plain stream events, only the ends are shown at first. */
+const LONGEST_RUN = 8;
+const RUN_END = 2;
 
 export interface Step {
   /** Since the first step. */
@@ -18,7 +21,7 @@ export interface Step {
   label: string;
   via?: string;
   detail?: string;
-  kind: 'call' | 'answer' | 'stream' | 'note' | 'silence';
+  kind: 'call' | 'answer' | 'stream' | 'note' | 'silence' | 'fold';
   failed: boolean;
   /** Set where the state changes. */
   state?: State;
@@ -86,22 +89,23 @@ export function sequenceOf(records: TrafficRecord[], tools: ChainNode[]): { lane
       via: record.type === 'request' ? record.transport : undefined,
       detail: detailOf(record),
       kind: KINDS[record.type] ?? 'note',
-      failed: record.error !== undefined,
+      failed: record.error !== undefined || (folded.state !== before && ['failed', 'rejected'].includes(folded.state)),
       state: folded.state === before ? undefined : folded.state,
       record,
     };
   });
   for (const { intent: tool, guess } of tools) {
     const [offsetMs, server] = [Date.parse(tool.time), laneOf(tool.to)];
-    const label = oneLine(tool.method ?? '');
-    const via = guess ? 'MCP, guessed' : 'MCP';
+    // The preview of a tool call is the tool's name and then its arguments.
+    const [label = '', ...rest] = oneLine(tool.preview ?? tool.method ?? '').split(' ');
+    const via = guess ? 'MCP (a guess)' : 'MCP';
     messages.push({
       offsetMs,
       from: callee,
       to: server,
       label,
       via,
-      detail: tool.preview,
+      detail: rest.join(' '),
       kind: 'call',
       failed: false,
       tool,
@@ -123,4 +127,30 @@ export function sequenceOf(records: TrafficRecord[], tools: ChainNode[]): { lane
     steps.push(message);
   }
   return { lanes, steps };
+}
+
+/** Keeps the outcome of a long stream in sight. An event that changed the state or has a fault is never folded away. */
+export function foldRuns(steps: Step[]): Step[] {
+  const shown: Step[] = [];
+  let run: Step[] = [];
+  const endRun = (): void => {
+    const first = run[RUN_END];
+    if (first && run.length > LONGEST_RUN) {
+      const label = formatCount(run.length - 2 * RUN_END, 'more event');
+      run = [
+        ...run.slice(0, RUN_END),
+        { ...first, kind: 'fold', label, detail: undefined, record: undefined },
+        ...run.slice(-RUN_END),
+      ];
+    }
+    shown.push(...run);
+    run = [];
+  };
+  for (const step of steps) {
+    const plain = step.record?.type === 'event' && !step.state && !step.failed && step.record.findings.length === 0;
+    if (!plain) endRun();
+    (plain ? run : shown).push(step);
+  }
+  endRun();
+  return shown;
 }

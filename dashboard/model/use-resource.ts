@@ -19,6 +19,7 @@ export function useResource<Answer>(path: string | undefined, refreshMs?: number
     const controller = new AbortController();
     let timer: number | undefined;
     let frame = 0;
+    let lastMs = 0;
     const load = async (): Promise<void> => {
       const started = performance.now();
       const outcome = await get<Answer>(path, controller.signal).then(
@@ -28,7 +29,10 @@ export function useResource<Answer>(path: string | undefined, refreshMs?: number
       if (controller.signal.aborted) return;
       setState((before) => ({ value: before.path === path ? before.value : undefined, ...outcome, path }));
       if (refreshMs === undefined) return;
-      const delayMs = Math.max(refreshMs, Math.min((performance.now() - started) / DUTY, SLOWEST_REFRESH_MS));
+      // One slow answer may only have waited for a thread to start; two in a row are the cost of the question.
+      const tookMs = performance.now() - started;
+      const delayMs = Math.max(refreshMs, Math.min(Math.min(tookMs, lastMs) / DUTY, SLOWEST_REFRESH_MS));
+      lastMs = tookMs;
       // A hidden page gets no frames.
       timer = window.setTimeout(() => (frame = requestAnimationFrame(() => void load())), delayMs);
     };

@@ -1,8 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { createRecord } from '../../collector/model/record.ts';
 import { completionsOf, wordAt } from '../../dashboard/model/filters.ts';
 import { layOut } from '../../dashboard/model/graph-layout.ts';
 import { LIVE_ROWS, RowWindow } from '../../dashboard/model/row-window.ts';
+import { foldRuns, sequenceOf } from '../../dashboard/model/sequence.ts';
 import { sideBySide, splitAtChange } from '../../dashboard/model/side-by-side.ts';
 
 test('whatever happens to a list, it ends up as the newest stretch of the truth, with no hole', () => {
@@ -70,6 +72,27 @@ test('a diff marks only the members that differ, and in them only the words', ()
     [undefined, 'added: []'],
   ]);
   expect(splitAtChange('on Monday.', 'on Friday.')).toEqual(['on ', 'Monday', '.']);
+});
+
+test('a long run of stream events is folded, but not the one with a finding', () => {
+  const event = (id) => ({ ...createRecord('event', id), id, findings: id === 50 ? [{ code: 'odd' }] : [] });
+  const { steps } = sequenceOf(
+    Array.from({ length: 100 }, (_, id) => event(id)),
+    [],
+  );
+  expect(foldRuns(steps).map(({ record, label }) => record?.id ?? label)).toEqual([
+    0,
+    1,
+    '46 more events',
+    48,
+    49,
+    50,
+    51,
+    52,
+    '45 more events',
+    98,
+    99,
+  ]);
 });
 
 test('any graph, cycles included, gives each agent a place of its own', () => {

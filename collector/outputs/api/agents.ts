@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { parseFilter, quote } from '../../filter/index.ts';
+import type { ChainNode } from '../../intents/chains/types.ts';
 import { asString, isObject } from '../../model/json.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import { chainOf } from '../store/chain-lookup.ts';
@@ -12,7 +13,6 @@ const MAX_LINKS = 300;
 const RECENT_SIGHTINGS = 300;
 const SIGHTINGS_BUDGET_MS = 100;
 const CHAINS_PER_LINK = 4;
-const CHAINS_BUDGET_MS = 300;
 /** A name from traffic can be longer than any filter. */
 const LONGEST_NAME = 1000;
 const UNKNOWN = 'unknown';
@@ -47,7 +47,7 @@ export function agentMapOf(reader: StoreReader, parameters: Parameters): AgentMa
     Array.from(callees, ([to, tally]): AgentLink => ({ from, to, ...tally.totals() })),
   );
   const links = all.toSorted((a, b) => b.count - a.count).slice(0, MAX_LINKS);
-  nameCallers(reader, links);
+  for (const link of links) link.callers = callersOf(reader, link);
   const names = new Set(links.flatMap(({ from, to, callers = [] }) => [from, to, ...callers]));
 
   // An agent that only registers, or only serves its card, is worth showing too.
@@ -84,25 +84,21 @@ function nameOf({ protocol, payload, from }: TrafficRecord): string {
 }
 
 /** A2A does not say who calls, and behind a sidecar every caller is loopback. A chain knows which agent it was. */
-function nameCallers(reader: StoreReader, links: AgentLink[]): void {
-  const deadline = performance.now() + CHAINS_BUDGET_MS;
-  const callerOf = new Map<number, string | undefined>();
-  for (const link of links) {
-    if (isIP(link.from.replace(/^\[|\]$/g, '')) === 0 || performance.now() > deadline) continue;
-    const filter = parseFilter(`from:${quote(link.from)} to:${quote(link.to.slice(0, LONGEST_NAME))} -has:replay`);
-    const callers = reader.intents({ filter, limit: CHAINS_PER_LINK }).items.map(({ intentKey }) => {
-      const nodes = callerOf.has(intentKey) ? [] : (chainOf(reader, intentKey)?.nodes ?? []);
-      for (const { intent, alsoSeen, parentKey, evidence } of nodes) {
-        const caller = nodes.find((node) => node.intent.intentKey === parentKey)?.intent.to;
-        // A reference or a shared context says what came before a call, and not who made it.
-        const called = evidence.some(({ kind }) => kind === 'traceparent' || kind === 'timing');
-        for (const seen of [intent, ...alsoSeen]) callerOf.set(seen.intentKey, called ? caller : undefined);
-      }
-      return callerOf.get(intentKey);
-    });
-    if (callers.length > 0 && callers.every((caller) => caller !== undefined))
-      link.callers = [...new Set(callers)].sort();
+function callersOf(reader: StoreReader, { from, to }: AgentLink): string[] | undefined {
+  if (isIP(from.replace(/^\[|\]$/g, '')) === 0) return undefined;
+  const ended = `from:${quote(from)} to:${quote(to.slice(0, LONGEST_NAME))} -has:replay -state:submitted,working`;
+  const callers = new Set<string>();
+  for (const { intentKey } of reader.intents({ filter: parseFilter(ended), limit: CHAINS_PER_LINK }).items) {
+    const { nodes = [], focusKey } = chainOf(reader, intentKey) ?? {};
+    const nodeOf = (key?: number): ChainNode | undefined => nodes.find(({ intent }) => intent.intentKey === key);
+    const node = nodeOf(focusKey);
+    const caller = nodeOf(node?.parentKey)?.intent.to;
+    // A reference or a shared context says what came before a call, and not who made it.
+    const called = node?.evidence.some(({ kind }) => kind === 'traceparent' || kind === 'timing');
+    if (caller === undefined || !called) return undefined;
+    callers.add(caller);
   }
+  return callers.size > 0 ? [...callers].sort() : undefined;
 }
 
 function newest(reader: StoreReader, filter: string): TrafficRecord | undefined {

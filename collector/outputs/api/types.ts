@@ -134,11 +134,13 @@ export interface AgentMap extends Period {
 }
 
 export interface FindingGroup {
-  /** The newest of its code. */
+  /** The newest of the gravest of its code. */
   finding: Finding;
   /** The intents that carry it, and the records outside any intent that do. */
   intents: number;
   others: number;
+  /** The first few agents whose calls have it, newest first. */
+  agents: string[];
   first: string;
   last: string;
 }

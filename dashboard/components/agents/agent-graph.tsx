@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useCallback, useState } from 'react';
 import type { AgentLink, AgentMap } from '../../../collector/outputs/api/types.ts';
 import { formatLatency, formatRate, formatShare, shortName } from '../../model/format.ts';
 import { layOut, NODE, type Point } from '../../model/graph-layout.ts';
@@ -6,6 +6,8 @@ import { setParams } from '../../model/use-params.ts';
 
 /** Beyond this many links, only those of the selected agent are labelled. */
 const LABELLED_LINKS = 24;
+/** A wider graph shrinks to fit, down to this; then it scrolls. */
+const SMALLEST_ZOOM = 0.8;
 
 function curve(from: Point, to: Point): string {
   const [x1, y1, x2, y2] = [from.x + NODE.width, from.y + NODE.height / 2, to.x - 6, to.y + NODE.height / 2];
@@ -18,12 +20,23 @@ function curve(from: Point, to: Point): string {
 export function AgentGraph({ map, selected }: { map: AgentMap; selected?: string }): ReactNode {
   const links = map.links.flatMap((link) => link.callers?.map((from) => ({ ...link, from })) ?? link);
   const { places, width, height } = layOut(links);
+  const [room, setRoom] = useState(Infinity);
+  const watchRoom = useCallback((graph: HTMLElement) => {
+    const observer = new ResizeObserver(([entry]) => setRoom(entry?.contentRect.width ?? Infinity));
+    observer.observe(graph.parentElement ?? graph);
+    return () => observer.disconnect();
+  }, []);
   const periodMs = map.end - map.start;
   const busiest = Math.max(...links.map(({ count }) => count));
   const touches = ({ from, to }: AgentLink): boolean => from === selected || to === selected;
   const labelled = links.filter((link) => (selected === undefined ? links.length <= LABELLED_LINKS : touches(link)));
   return (
-    <div className="relative m-auto shrink-0" style={{ width, height }} data-test="graph">
+    <div
+      ref={watchRoom}
+      className="relative m-auto shrink-0"
+      style={{ width, height, zoom: Math.max(SMALLEST_ZOOM, Math.min(1, room / width)) }}
+      data-test="graph"
+    >
       <svg aria-hidden width={width} height={height} className="overflow-visible">
         {links.map((link, index) => {
           const [from, to] = [places.get(link.from), places.get(link.to)];

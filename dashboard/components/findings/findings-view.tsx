@@ -6,7 +6,7 @@ import { quote } from '../../../collector/filter/index.ts';
 import type { FindingGroup, FindingGroups } from '../../../collector/outputs/api/types.ts';
 import { withQuery } from '../../model/api.ts';
 import { and } from '../../model/filters.ts';
-import { formatCount, formatMoment } from '../../model/format.ts';
+import { formatCount, formatMoment, shortName } from '../../model/format.ts';
 import { useParam } from '../../model/use-params.ts';
 import { useResource } from '../../model/use-resource.ts';
 import { FilterBar, useFilter } from '../list/filter-bar.tsx';
@@ -66,7 +66,7 @@ function reveal(element: HTMLElement | null): void {
 }
 
 function Group({ group, filter }: { group: FindingGroup; filter: string }): ReactNode {
-  const { finding, others, intents, first, last } = group;
+  const { finding, others, intents, agents, first, last } = group;
   const wanted = useParam('code') === finding.code;
   const href = withQuery('/', {
     filter: and(filter, `finding:${quote(finding.code)}`),
@@ -83,7 +83,12 @@ function Group({ group, filter }: { group: FindingGroup; filter: string }): Reac
       >
         <Icon name={finding.severity} className={`mt-0.5 size-4! ${TONES[SEVERITY_TONES[finding.severity]].text}`} />
         <div className="min-w-0 flex-1 wrap-anywhere">
-          <h3 className="font-semibold">{finding.code}</h3>
+          <div className="flex items-baseline gap-2 whitespace-nowrap">
+            <h3 className="font-semibold">{finding.code}</h3>
+            {agents.length > 0 && (
+              <span className="truncate text-xs text-faint">seen at {agents.map(shortName).join(', ')}</span>
+            )}
+          </div>
           <p className="mt-0.5">{finding.message}</p>
           <p className="mt-1 text-xs text-faint">{finding.hint}</p>
         </div>

@@ -31,7 +31,9 @@ export function IntentPanel({ intentKey }: { intentKey: number }): ReactNode {
   const { intent, records, loaded } = useRecords('intent', intentKey);
   if (!intent) return loaded ? <Gone what="intent" /> : <Pending />;
   const { error, findings, incomplete } = intent;
-  const explained = findings.some(({ message }) => message.includes(error?.message ?? ''));
+  const explained = findings.some(
+    ({ severity, message }) => severity === 'error' || message.includes(error?.message ?? ''),
+  );
   return (
     <>
       <Head intent={intent} />

@@ -9,7 +9,11 @@ export const STEP_HEIGHT = 28;
 export const STEP_COLUMNS = 'grid grid-cols-[4rem_minmax(0,1fr)_7.5rem] items-center gap-x-2 px-4';
 
 const MARGIN_PERCENT = 8;
-const LINES = { call: 'border-solid', answer: 'border-dashed', stream: 'border-dotted' };
+const LINES: Partial<Record<Step['kind'], string>> = {
+  call: 'border-solid',
+  answer: 'border-dashed',
+  stream: 'border-dotted',
+};
 
 export function laneCentre(lane: number, lanes: number): number {
   return lanes === 1 ? 50 : MARGIN_PERCENT + ((100 - 2 * MARGIN_PERCENT) * lane) / (lanes - 1);
@@ -48,6 +52,7 @@ export function StepRow({ step, lanes, untilNextMs, selected, onChoose }: StepRo
     <button
       data-test="step"
       aria-current={selected}
+      title={step.detail && oneLine(step.detail)}
       className={`${STEP_COLUMNS} w-full text-xs hover:bg-hover aria-[current=true]:bg-accent-wash`}
       style={{ height: STEP_HEIGHT }}
       onClick={() => onChoose(step)}
@@ -80,7 +85,7 @@ function Arrow({ step, lanes }: { step: Step; lanes: string[] }): ReactNode {
   const { from, to, kind, label, detail, failed, via } = step;
   const [left, right] =
     from === to ? [0, 100] : [Math.min(from, to), Math.max(from, to)].map((lane) => laneCentre(lane, lanes.length));
-  const line = kind === 'note' || kind === 'silence' ? undefined : LINES[kind];
+  const line = LINES[kind];
   return (
     <span
       className={`absolute inset-y-0 flex justify-center px-3 whitespace-nowrap ${line ? 'items-start pt-1' : 'items-center'} ${failed ? 'text-bad' : 'text-faint'}`}
@@ -98,6 +103,7 @@ function Arrow({ step, lanes }: { step: Step; lanes: string[] }): ReactNode {
       <span className={`min-w-0 truncate ${line ? '' : 'rounded border bg-page px-2 py-0.5'}`}>
         <b className={`font-medium ${failed ? '' : 'text-ink'}`}>{label}</b>
         {via && <span className="ml-1.5 text-2xs text-accent">{via}</span>}
+        {kind === 'fold' && <span className="ml-1.5 text-accent">show all</span>}
         {detail && <span className="ml-1.5">{oneLine(detail)}</span>}
       </span>
     </span>

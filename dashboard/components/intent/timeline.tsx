@@ -1,10 +1,11 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { type ReactNode, useMemo, useRef } from 'react';
+import { type ReactNode, useMemo, useRef, useState } from 'react';
 import type { ChainNode } from '../../../collector/intents/chains/types.ts';
 import type { TrafficRecord } from '../../../collector/model/record.ts';
+import { isTerminal } from '../../../collector/model/states.ts';
 import { formatDuration } from '../../../collector/model/units.ts';
 import { shortName } from '../../model/format.ts';
-import { sequenceOf, type Step } from '../../model/sequence.ts';
+import { foldRuns, sequenceOf, type Step } from '../../model/sequence.ts';
 import { useKeys } from '../../model/use-keys.ts';
 import { openIntent, setParams, useNumberParam } from '../../model/use-params.ts';
 import { Inspector } from '../record/inspector.tsx';
@@ -15,7 +16,9 @@ const MAX_MARKS = 200;
 
 /** The sequence diagram, and below it the selected message. */
 export function Timeline({ records, tools }: { records: TrafficRecord[]; tools: ChainNode[] }): ReactNode {
-  const { lanes, steps } = useMemo(() => sequenceOf(records, tools), [records, tools]);
+  const { lanes, steps: everyStep } = useMemo(() => sequenceOf(records, tools), [records, tools]);
+  const [unfolded, setUnfolded] = useState(false);
+  const steps = useMemo(() => (unfolded ? everyStep : foldRuns(everyStep)), [everyStep, unfolded]);
   const chosen = useNumberParam('record');
   const selected =
     records.find(({ id }) => id === chosen) ??
@@ -29,8 +32,9 @@ export function Timeline({ records, tools }: { records: TrafficRecord[]; tools: 
     overscan: 6,
   });
 
-  function choose({ record, tool }: Step): void {
-    if (tool) openIntent(tool.intentKey);
+  function choose({ kind, record, tool }: Step): void {
+    if (kind === 'fold') setUnfolded(true);
+    else if (tool) openIntent(tool.intentKey);
     else setParams({ record: record?.id }, 'replace');
   }
 
@@ -46,7 +50,7 @@ export function Timeline({ records, tools }: { records: TrafficRecord[]; tools: 
   return (
     <>
       <div className="flex max-h-[52%] shrink-0 flex-col border-b bg-raised" data-test="timeline">
-        <StateStrip steps={steps} selected={selected} />
+        <StateStrip steps={everyStep} selected={selected} />
         <div className={`${STEP_COLUMNS} h-7 shrink-0 overflow-hidden [scrollbar-gutter:stable]`}>
           <div className="relative col-start-2 h-full">
             {lanes.map((name, lane) => (
@@ -109,7 +113,9 @@ function StateStrip({ steps, selected }: { steps: Step[]; selected?: TrafficReco
               className={`absolute h-full min-w-0.5 overflow-hidden border-l-2 border-current font-medium whitespace-nowrap ${wash} ${text}`}
               style={{ left: `${(100 * offsetMs) / totalMs}%`, width: `${(100 * lastedMs) / totalMs}%` }}
             >
-              {lastedMs / totalMs > 0.22 && <span className="pl-1.5">{`${state} · ${formatDuration(lastedMs)}`}</span>}
+              {lastedMs / totalMs > 0.22 && !isTerminal(state) && (
+                <span className="pl-1.5">{`${state} · ${formatDuration(lastedMs)}`}</span>
+              )}
             </div>
           );
         })}

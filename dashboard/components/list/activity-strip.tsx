@@ -45,7 +45,10 @@ export function ActivityStrip({ filter, range }: { filter: string; range?: Perio
   // The bars hold still under a drag.
   const [drag, setDrag] = useState<{ activity: Activity; from: number }>();
   const activity = drag?.activity ?? latest;
-  if (!activity) return <div className="flex h-24 shrink-0 items-center border-b px-4 text-xs text-faint">{error}</div>;
+  if (!activity)
+    return (
+      <div className="flex h-24 shrink-0 items-center border-b px-4 text-xs text-faint">{error ?? 'Counting…'}</div>
+    );
 
   const { firstBucket: start, bucketMs, buckets, partial } = activity;
   const pointed = hovered === undefined ? undefined : buckets[hovered];

@@ -138,7 +138,7 @@ export function FilterBar({ children }: { children?: ReactNode }): ReactNode {
           <div
             role="alert"
             data-test="filter-error"
-            className="absolute top-8 z-30 max-w-full rounded-lg border bg-page px-3 py-2 text-xs shadow-lg"
+            className="absolute top-8 z-30 max-w-full rounded-lg border border-rule bg-page px-3 py-2 text-xs shadow-lg"
           >
             <p className="font-mono wrap-anywhere whitespace-pre-wrap text-soft">
               {text.slice(0, fault.start)}
@@ -169,7 +169,7 @@ function CompletionList({ completions, active, onChoose }: CompletionListProps):
       role="listbox"
       aria-label="Completions"
       hidden={completions.length === 0}
-      className="absolute top-8 z-30 max-h-80 w-[42rem] max-w-full overflow-auto rounded-lg border bg-page p-1 text-xs shadow-lg"
+      className="absolute top-8 z-30 max-h-80 w-[42rem] max-w-full overflow-auto rounded-lg border border-rule bg-page p-1 text-xs shadow-lg"
       onMouseDown={(event) => event.preventDefault()}
     >
       {completions.map((completion, index) => (

@@ -73,7 +73,8 @@ export const TrafficRow = memo(function TrafficRow(props: TrafficRowProps): Reac
       </div>
       {sources && (
         <div role="gridcell" title={row.source} className="truncate text-xs text-faint [grid-area:source]">
-          {row.source}
+          {/* Pods of one deployment differ at the end. */}
+          {row.source?.replace(/^(.{10}).{3,}(.{5})$/u, '$1…$2')}
         </div>
       )}
       <div

@@ -3,8 +3,8 @@ import type { ReplayPreview, ReplayRequest } from '../../../collector/outputs/ap
 
 const MODES = {
   fresh: 'Fresh: new ids, sealed and signed again',
-  sameId: 'Same id: only the expiry and nonce are renewed',
-  exact: 'Exact: the captured bytes',
+  sameId: 'Same id (--same-id): only the expiry and nonce are renewed',
+  exact: 'Exact (--exact): the captured bytes',
 };
 
 interface ReplayFormProps {
@@ -16,7 +16,7 @@ interface ReplayFormProps {
 
 function Labelled({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
-    <label className="grid grid-cols-[4.5rem_minmax(0,1fr)] items-start text-xs">
+    <label className="grid grid-cols-[6rem_minmax(0,1fr)] items-start text-xs">
       <span className="leading-7 text-soft">{label}</span>
       {children}
     </label>
@@ -34,7 +34,7 @@ export function ReplayForm({ request, preview, editing, onChange }: ReplayFormPr
   const mode = request.exact ? 'exact' : request.sameId ? 'sameId' : 'fresh';
   return (
     <div className="space-y-2">
-      <Labelled label="Send to">
+      <Labelled label="Send to (--to)">
         <select
           className="field"
           value={request.to ?? preview.target ?? ''}
@@ -66,7 +66,7 @@ export function ReplayForm({ request, preview, editing, onChange }: ReplayFormPr
         </Labelled>
       )}
       {envelope && mode === 'fresh' && preview.identities.length > 0 && (
-        <Labelled label="Sign as">
+        <Labelled label="Sign as (--as)">
           <select
             className="field"
             value={request.as ?? ''}
@@ -90,7 +90,7 @@ export function ReplayForm({ request, preview, editing, onChange }: ReplayFormPr
           />
         </Labelled>
       )}
-      <Labelled label="Headers">
+      <Labelled label="Headers (-H)">
         <textarea
           spellCheck={false}
           placeholder="Authorization: Bearer …   (one on each line)"

@@ -68,9 +68,12 @@ export function FindingBadge({ finding }: { finding: Finding }): ReactNode {
 
 export function Parties({ from, to }: { from?: string; to?: string }): ReactNode {
   return (
-    <span className="flex min-w-0 items-center gap-1.5" title={`${from ?? 'unknown'} → ${to ?? 'unknown'}`}>
+    <span
+      className="grid min-w-0 grid-cols-[minmax(0,max-content)_max-content_minmax(0,max-content)] items-center gap-1.5"
+      title={`${from ?? 'unknown'} → ${to ?? 'unknown'}`}
+    >
       <span className="truncate font-normal text-soft">{shortName(from)}</span>
-      <span className="shrink-0 font-normal text-faint">→</span>
+      <span className="font-normal text-faint">→</span>
       <span className="truncate font-medium">{shortName(to)}</span>
     </span>
   );

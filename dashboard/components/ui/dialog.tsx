@@ -21,7 +21,7 @@ export function Dialog({ title, wide, onClose, children }: DialogProps): ReactNo
       ref={dialog}
       aria-label={title}
       onClose={onClose}
-      className={`mx-auto mt-[8vh] max-h-[84vh] w-full flex-col rounded-xl border bg-page text-ink shadow-2xl backdrop:bg-[#0008] open:flex ${wide ? 'max-w-3xl' : 'max-w-lg'}`}
+      className={`mx-auto mt-[8vh] max-h-[84vh] w-full flex-col rounded-xl border border-rule bg-page text-ink shadow-2xl backdrop:bg-[#0008] open:flex ${wide ? 'max-w-3xl' : 'max-w-lg'}`}
     >
       <div className="flex items-center justify-between border-b py-2.5 pr-3 pl-5">
         <h2 className="text-[15px] font-semibold">{title}</h2>
