@@ -6,6 +6,8 @@ import { filterOf, type Parameters, wholeNumber } from './parameters.ts';
 import type { ExchangeSummary, Page } from './types.ts';
 
 const MAX_ROWS = 1000;
+/** A row of a long stream is made from this many records at each end, and the one that matched. */
+const STREAM_END = 4;
 /** A search without an index answers with what it has by then, so that one that nobody waits for soon ends. */
 const BUDGET_MS = 150;
 
@@ -58,20 +60,24 @@ export function summarizeExchange(reader: StoreReader, exchange: number, filter:
   const ids = idsOfExchange(reader, exchange);
   const position = ids.find((id) => reader.record(id)?.matches(filter));
   if (position === undefined) return undefined;
-  const first = reader.record(ids[0] ?? exchange)?.record;
+  const read = new Set([...ids.slice(0, STREAM_END), position, ...ids.slice(-STREAM_END)]);
+  const records = [...read].sort((a, b) => a - b).flatMap((id) => reader.record(id)?.record ?? []);
+  const [first, last] = [records[0], records.at(-1)];
   if (!first) return undefined;
-  const last = ids.length > 1 ? reader.record(ids.at(-1) ?? exchange)?.record : undefined;
   const answer = last?.type === 'response' ? last : undefined;
   const { type, time, source, protocol, method, from, to } = first;
   const { intentKey, state, status, durationMs, error } = answer ?? first;
   return {
     ...{ exchange, position, type, time, source, protocol, method, from, to },
     ...{ intentKey, state, status, durationMs, error },
-    findings: [...first.findings, ...(last?.findings ?? [])],
+    findings: [
+      ...new Map(records.flatMap(({ findings }) => findings).map((finding) => [finding.code, finding])).values(),
+    ],
     preview: preview(first) ?? describeBodiless(first),
   };
 }
 
-function describeBodiless({ message, http, findings }: TrafficRecord): string | undefined {
+function describeBodiless({ message, http, findings, of }: TrafficRecord): string | undefined {
+  if (of !== undefined) return `The verdict on a replay of ${of}`;
   return message ?? (http ? `${http.method ?? ''} ${http.path ?? ''}` : findings[0]?.message);
 }

@@ -21,9 +21,9 @@ export function AgentGraph({ map, selected }: { map: AgentMap; selected?: string
   const links = map.links.flatMap((link) => link.callers?.map((from) => ({ ...link, from })) ?? link);
   const { places, width, height } = layOut(links);
   const [room, setRoom] = useState(Infinity);
-  const watchRoom = useCallback((graph: HTMLElement) => {
+  const watchRoom = useCallback((graph: HTMLElement | null) => {
     const observer = new ResizeObserver(([entry]) => setRoom(entry?.contentRect.width ?? Infinity));
-    observer.observe(graph.parentElement ?? graph);
+    if (graph?.parentElement) observer.observe(graph.parentElement);
     return () => observer.disconnect();
   }, []);
   const periodMs = map.end - map.start;

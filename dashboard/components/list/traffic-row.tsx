@@ -56,7 +56,7 @@ export const TrafficRow = memo(function TrafficRow(props: TrafficRowProps): Reac
       </div>
       {!narrow && (
         <div role="gridcell" title={row.protocol} className="truncate text-xs text-soft [grid-area:operation]">
-          {oneLine(row.method ?? '')}
+          {oneLine(row.method ?? ('type' in row ? row.type : ''))}
         </div>
       )}
       <div role="gridcell" className="flex min-w-0 items-center gap-1.5 text-xs text-soft [grid-area:content]">
