@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import type { Direction } from '../model/record.ts';
 
 /** One piece of business, from a caller's first request to its last answer. */
@@ -16,4 +17,9 @@ export interface Cast {
   /** Called once the tap listens. `tapped` gives the tap's port in front of one of `routes`. */
   scenes(tapped: (port: number) => number): Scene[] | Promise<Scene[]>;
   close(): Promise<void>;
+}
+
+/** One at random. It throws if there are none. */
+export function pick<Item>(items: readonly Item[]): Item {
+  return items[randomInt(items.length)] as Item;
 }

@@ -3,11 +3,8 @@ import type { Tap } from '../sources/tap/tap.ts';
 import type { Cast } from './cast.ts';
 import { startChainCast } from './chain-cast.ts';
 import { startEnvelopeCast } from './envelope-cast.ts';
-import { playScenes } from './play.ts';
+import { play } from './play.ts';
 import { startSdkCast } from './sdk-cast.ts';
-
-/** How many of each cast's first scenes open the demo. */
-const OPENING_SCENES = 3;
 
 /** All the sample agents. They are real servers on loopback, and their callers know only the tap's ports. */
 export class Demo {
@@ -29,12 +26,17 @@ export class Demo {
   }
 
   /** Starts the callers. Returns a function that stops them. */
-  async play(tap: Tap, onError: (error: unknown) => void): Promise<() => void> {
+  play(tap: Tap, report: (error: unknown) => void): () => void {
     const portOf = (origin: string): number => Number(new URL(origin).port);
     const listeners = new Map(tap.routes.map(({ upstream, listener }) => [portOf(upstream), portOf(listener)]));
-    const scenes = await Promise.all(this.#casts.map(async (cast) => cast.scenes((port) => listeners.get(port) ?? 0)));
-    const opening = scenes.flatMap((ofCast) => ofCast.slice(0, OPENING_SCENES));
-    return playScenes(opening, scenes.flat(), onError);
+    const controller = new AbortController();
+    const { signal } = controller;
+    const onError = (error: unknown): void => {
+      // Stopping cuts the calls that are open, which is no failure.
+      if (!signal.aborted) report(error);
+    };
+    play(this.#casts, { tapped: (port) => listeners.get(port) ?? 0, signal, onError }).catch(onError);
+    return () => controller.abort();
   }
 
   async close(): Promise<void> {

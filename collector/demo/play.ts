@@ -1,37 +1,45 @@
 import { randomInt } from 'node:crypto';
-import type { Scene } from './cast.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Cast, pick, type Scene } from './cast.ts';
 
+const OPENING_SCENES = 3;
 const OPENING_PAUSE_MS = 150;
 const PAUSE_MS = { min: 300, max: 1700 };
 /** Callers that never get an answer must not pile up. */
 const MAX_UNDER_WAY = 50;
 
+export interface Stage {
+  tapped: (port: number) => number;
+  signal: AbortSignal;
+  onError: (error: unknown) => void;
+}
+
 /**
- * Plays scenes at uneven intervals, about one a second, until the returned function is called. The `opening` ones come
- * first and quickly, so that there is something to look at from the start.
+ * Plays the first few scenes of each cast in quick succession, so that there is something to look at from the start.
+ * Then plays scenes at random, about one a second, until the signal makes it reject.
  */
-export function playScenes(opening: Scene[], scenes: Scene[], onError: (error: unknown) => void): () => void {
-  const queue = [...opening];
-  const deck = scenes.flatMap((scene) => Array<Scene>(scene.weight).fill(scene));
+export async function play(casts: Cast[], { tapped, signal, onError }: Stage): Promise<never> {
+  const deck: Scene[] = [];
   let underWay = 0;
-  let timer: NodeJS.Timeout | undefined;
-
-  function playNext(): void {
-    const scene = queue.shift() ?? deck[randomInt(deck.length)];
-    if (scene && underWay < MAX_UNDER_WAY) {
-      underWay += 1;
-      void scene
-        .play()
-        // Stopping cuts the calls that are open, which is no failure.
-        .catch((error: unknown) => timer && onError(error))
-        .finally(() => (underWay -= 1));
-    }
-    timer = setTimeout(playNext, queue.length > 0 ? OPENING_PAUSE_MS : randomInt(PAUSE_MS.min, PAUSE_MS.max));
-  }
-
-  playNext();
-  return () => {
-    clearTimeout(timer);
-    timer = undefined;
+  const start = (scene: Scene): void => {
+    if (underWay === MAX_UNDER_WAY) return;
+    underWay += 1;
+    void scene
+      .play()
+      .catch(onError)
+      .finally(() => (underWay -= 1));
   };
+
+  for (const cast of casts) {
+    const scenes = await cast.scenes(tapped);
+    deck.push(...scenes.flatMap((scene) => Array<Scene>(scene.weight).fill(scene)));
+    for (const scene of scenes.slice(0, OPENING_SCENES)) {
+      start(scene);
+      await sleep(OPENING_PAUSE_MS, undefined, { signal });
+    }
+  }
+  for (;;) {
+    await sleep(randomInt(PAUSE_MS.min, PAUSE_MS.max), undefined, { signal });
+    start(pick(deck));
+  }
 }

@@ -1,19 +1,13 @@
 import { randomBytes, randomInt, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Step, Turn } from './behaviour.ts';
-import type { Cast } from './cast.ts';
+import { type Cast, pick } from './cast.ts';
 import { startSdkAgent } from './sdk-agent.ts';
 import { BINDINGS, connectSdkClient, type SdkClient, type Seen } from './sdk-client.ts';
 
-type Choices<T> = readonly [T, ...T[]];
-
-const CITIES = ['Lisbon', 'Zürich', '上海', 'São Paulo', 'Nairobi', 'Montréal', 'Osaka'] as const;
-const CARRIERS = ['Northwind Air', 'Harbour Line', 'Overland Rail'] as const;
+const CITIES = ['Lisbon', 'Zürich', '上海', 'São Paulo', 'Nairobi', 'Montréal', 'Osaka'];
+const CARRIERS = ['Northwind Air', 'Harbour Line', 'Overland Rail'];
 const UNSERVED_CITY = 'McMurdo Station';
-
-function pick<T>(choices: Choices<T>): T {
-  return choices[randomInt(choices.length)] as T;
-}
 
 async function* quoteShipping({ text, resumed, signal }: Turn): AsyncGenerator<Step> {
   const city = resumed ? text : / to (.+)/.exec(text)?.[1];
@@ -51,7 +45,7 @@ async function* writeReport({ text, signal }: Turn): AsyncGenerator<Step> {
 async function connect(port: number): Promise<() => SdkClient> {
   const headers = { authorization: `Bearer ${randomBytes(24).toString('base64url')}` };
   const clients = BINDINGS.map((binding) => connectSdkClient(`http://127.0.0.1:${port}`, binding, { headers }));
-  const connected = (await Promise.all(clients)) as [SdkClient, ...SdkClient[]];
+  const connected = await Promise.all(clients);
   return () => pick(connected);
 }
 
@@ -90,7 +84,7 @@ export async function startSdkCast(): Promise<Cast> {
       return [
         { weight: 14, play: () => follow(reporter(), summary()) },
         { weight: 8, play: () => answerQuestion(shipper()) },
-        { weight: 3, play: () => shipper().send(quote(UNSERVED_CITY)) },
+        { weight: 2, play: () => shipper().send(quote(UNSERVED_CITY)) },
         { weight: 14, play: () => shipper().send(quote(pick(CITIES))) },
         { weight: 3, play: () => follow(reporter(), summary(), 'artifact') },
         { weight: 4, play: () => poll(reporter(), summary()) },

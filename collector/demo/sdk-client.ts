@@ -54,6 +54,7 @@ export async function connectSdkClient(url: string, binding: Binding, options: C
     binding
   ];
   const cardResolver = new DefaultAgentCardResolver(options);
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- the SDK declares its plain options as classes
   const client = await new ClientFactory({ transports: [new Transport(options)], cardResolver }).createFromUrl(url);
   const call = { serviceParameters: options.headers };
   return {

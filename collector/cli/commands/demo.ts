@@ -51,5 +51,5 @@ async function runDemo(service: Service, options: CollectorOptions, keepDb: bool
     db,
     keys,
   });
-  service.onStop(await demo.play(tap, (error) => service.report('warning', 'demo-caller', messageOf(error))));
+  service.onStop(demo.play(tap, (error) => service.report('warning', 'demo-caller', messageOf(error))));
 }

@@ -62,8 +62,8 @@ async function startSniffing(service: Service, sink: WireSink, device: string, p
     await Promise.race([setTimeout(SETTLED_MS), tcpdump.exited]);
     await tcpdump.stop();
     clearInterval(timer);
-    reader.finish();
+    reader.finish(Date.now());
   });
-  void tcpdump.exited.then(() => tcpdump.stopped || service.fail(tcpdump.failure()));
+  void tcpdump.exited.then(() => (tcpdump.stopped ? undefined : service.fail(tcpdump.failure())));
   return {};
 }

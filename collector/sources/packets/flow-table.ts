@@ -58,7 +58,8 @@ export class FlowTable {
     for (const flow of this.#waiting) this.#account(flow, () => flow.stream.expire(now));
   }
 
-  finish(): void {
+  finish(now: number): void {
+    this.#now = now;
     for (const key of [...this.#open.rkeys()]) this.#open.delete(key);
   }
 

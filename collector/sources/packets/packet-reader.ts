@@ -55,8 +55,8 @@ export class PacketReader {
   }
 
   /** Ends the calls that are still open. */
-  finish(): void {
-    this.#flows.finish();
+  finish(now = this.time): void {
+    this.#flows.finish(now);
   }
 
   #read(packet: Packet): void {
