@@ -180,23 +180,23 @@ export const A2A_CALLS = {
     [null, steps(sent('working'), configured(), configured({ id: 'p2' }), deleted, 60_000, pushed({}))],
   ],
   'task-failed': [
-    [/error: Task t1 failed: "No stock."/, sent('failed', { status: status('failed', reason) })],
-    [/failed: "E_MENU"/, calls(informal(), json({ state: 'FAILED', error_code: 'E_MENU' }))],
-    [/warning: .*rejected, and gives no reason/, sent('rejected')],
+    [/error: Failed: No stock.$/, sent('failed', { status: status('failed', reason) })],
+    [/Failed: E_MENU/, calls(informal(), json({ state: 'FAILED', error_code: 'E_MENU' }))],
+    [/warning: Rejected, with no reason/, sent('rejected')],
     [null, sent('canceled')],
   ],
   'stream-refused': [
-    [/-32004 UNSUPPORTED_OPERATION/, calls(streamRequest, failure(-32004))],
+    [/UNSUPPORTED_OPERATION -32004/, calls(streamRequest, failure(-32004))],
     [null, answered(failure(-32004))],
   ],
   'call-failed': [
-    [/error inside HTTP 200 \(-32603 INTERNAL_ERROR: "boom"\)/, answered(failure(-32603, 'boom'))],
+    [/INTERNAL_ERROR -32603: "boom", from SendMessage inside HTTP 200/, answered(failure(-32603, 'boom'))],
     [
-      /inside HTTP 200 \(-32600/,
+      /-32600.*inside HTTP 200/,
       calls(streamRequest, { headers: a2a.SSE_TYPE, body: `event: error\n${a2a.sse(failure(-32600).body)}\n` }),
     ],
     [
-      /gRPC status \(14 UNAVAILABLE: "no healthy host"\)/,
+      /UNAVAILABLE 14: "no healthy host".*gRPC status/,
       calls(
         { grpc: true, path: '/a2a.v1.A2AService/GetTask', body: '' },
         { trailers: { 'grpc-status': '14', 'grpc-message': 'no%20healthy%20host' } },

@@ -5,7 +5,7 @@ import { headerValue } from '../../../wire/head.ts';
 import { workOf } from '../history/streams.ts';
 import { clip, info, quote } from '../rule.ts';
 import { admitsBareCalls, claimsOf, credentialPlaces, requirementsOf, scopesOf } from './credentials.ts';
-import { accepts, answerHeader, answers, failures, requestHeader, responses, taskName } from './scope.ts';
+import { accepts, answerHeader, answers, failures, requestHeader, responses } from './scope.ts';
 import type { A2aRule, A2aSeen } from './scope.ts';
 
 const REFUSALS = new Set<unknown>([
@@ -138,7 +138,7 @@ export const AUTH_RULES = [
       seen.record.state === 'auth-required' &&
       seen.intent?.state !== 'auth-required' &&
       !statusOf(workOf(seen.record))?.message
-        ? `Task ${taskName(seen)} needs authorisation, and does not say which.`
+        ? `The task needs authorisation, and does not say which.`
         : undefined,
   },
   {

@@ -5,17 +5,7 @@ import { OPERATIONS } from '../../../protocols/a2a/operations.ts';
 import { objectsIn, statusOf, textOfParts } from '../../../protocols/a2a/parts.ts';
 import { workOf } from '../history/streams.ts';
 import { clip, info, quote, warning } from '../rule.ts';
-import {
-  answerHeader,
-  answers,
-  failures,
-  messages,
-  responses,
-  STREAMS,
-  taskName,
-  type A2aRule,
-  type A2aSeen,
-} from './scope.ts';
+import { answerHeader, answers, failures, messages, responses, STREAMS, type A2aRule, type A2aSeen } from './scope.ts';
 
 const ERROR_DOMAIN = 'a2a-protocol.org';
 
@@ -55,7 +45,7 @@ const HINTS = new Map<unknown, string>([
 
 /** The error's code, name and words. */
 function describeError({ record: { error } }: A2aSeen): string {
-  const name = [error?.code, error?.reason && clip(error.reason)].filter(Boolean).join(' ');
+  const name = [error?.reason && clip(error.reason), error?.code].filter(Boolean).join(' ');
   return error?.message === `HTTP ${name}` ? name : `${name}: ${quote(error?.message)}`;
 }
 
@@ -103,10 +93,11 @@ export const FAILURE_RULES = [
       const reasons = [extras.error_code, textOfParts(status?.message?.parts) ?? extras.error].filter(
         (reason) => reason != null,
       );
-      const why = reasons.length > 0 ? `: ${reasons.map(quote).join(', ')}` : ', and gives no reason';
-      return state === 'failed'
-        ? `Task ${taskName(seen)} failed${why}.`
-        : warning(`Task ${taskName(seen)} was rejected${why}.`);
+      const why =
+        reasons.length > 0
+          ? `: ${reasons.map((reason) => (typeof reason === 'string' ? clip(reason) : quote(reason))).join(', ')}`
+          : ', with no reason given.';
+      return state === 'failed' ? `Failed${why}` : warning(`Rejected${why}`);
     },
   },
   {
@@ -119,7 +110,7 @@ export const FAILURE_RULES = [
     check: (seen) => {
       const { record, call } = seen;
       if (call.grpc || call.streamed || record.status !== 200 || !record.error || record.ended) return undefined;
-      return `The agent refused the stream inside HTTP 200, with the error ${describeError(seen)}.`;
+      return `${describeError(seen)}, sent as plain JSON inside HTTP 200 in place of the stream.`;
     },
   },
   {
@@ -140,9 +131,10 @@ export const FAILURE_RULES = [
         );
       }
       if (!record.error || record.ended || record.findings.some(({ code }) => EXPLANATIONS.has(code))) return undefined;
-      const how = status >= 400 ? `HTTP ${status}` : call.grpc ? 'a gRPC status' : `an error inside HTTP ${status}`;
+      const how = status >= 400 ? `under HTTP ${status}` : call.grpc ? 'as a gRPC status' : `inside HTTP ${status}`;
       const error = describeError(seen);
-      const message = `${record.method ?? ''} failed with ${error === `${status}` ? how : `${how} (${error})`}.`;
+      const method = record.method ?? '';
+      const message = error === `${status}` ? `HTTP ${status} from ${method}.` : `${error}, from ${method} ${how}.`;
       return { message, hint: HINTS.get(record.error.reason) };
     },
   },

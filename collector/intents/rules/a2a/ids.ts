@@ -50,7 +50,7 @@ export const ID_RULES = [
       const task =
         facts.taskId === undefined || clientNamesTasks(facts.version) ? undefined : history.tasks.endedBefore(seen);
       if (!task || record.error) return undefined;
-      const was = `Task ${taskName(seen)} was already ${task.state ?? ''}`;
+      const was = `The task was already ${task.state ?? ''}`;
       if (record.state !== undefined && record.state !== task.state)
         return `${was}, and is now reported as ${record.state}.`;
       return accepts(seen) && mustRefuseIfFinished(seen)
@@ -122,7 +122,7 @@ export const ID_RULES = [
       const own = facts.taskId === undefined ? undefined : intent?.contextId;
       return own === undefined || own === asked
         ? undefined
-        : `Task ${taskName(seen)} belongs to the context ${quote(own)}, yet the agent accepted a message for it in ${quote(asked)}.`;
+        : `The task belongs to the context ${quote(own)}, yet the agent accepted a message for it in ${quote(asked)}.`;
     },
   },
   {
@@ -138,7 +138,7 @@ export const ID_RULES = [
       const waiting =
         history.tasks.waiting.size > 0 ? history.tasks.waiting.get(contextKey(seen) ?? '')?.deref() : undefined;
       if (waiting?.state !== 'input-required' || history.lostSince(waiting)) return undefined;
-      return `Task ${clip(waiting.intentId)} waits for input, but this message in its context has no taskId, so it starts a new task.`;
+      return `This message has no taskId, so it starts a new task, while task ${clip(waiting.intentId)} in its context waits for input.`;
     },
     timer: {
       after: 'input-wait',
@@ -152,7 +152,7 @@ export const ID_RULES = [
         const needs =
           (workOf(record).task as { required_inputs?: unknown } | undefined)?.required_inputs ?? record.text;
         const asked = needs === undefined ? '' : ` It asked for ${quote(needs)}.`;
-        return `Task ${taskName(seen)} has waited ${formatDuration(settings.thresholds['input-wait'])} for input.${asked}`;
+        return `The task has waited ${formatDuration(settings.thresholds['input-wait'])} for input.${asked}`;
       },
     },
   },

@@ -35,7 +35,7 @@ export const TIME_RULES = [
         if (leavesWork(seen)) return STOP;
         const beats = record.type === 'request' && facts.operation === UNNAMED_OPERATIONS.heartbeat;
         if (!(beats || (waiting && record.type === 'event')) || !isActive(intent?.state)) return undefined;
-        return `Task ${taskName(seen)} is still under way, and has had no heartbeat for ${formatDuration(settings.thresholds.stuck)}.`;
+        return `The task is still under way, and has had no heartbeat for ${formatDuration(settings.thresholds.stuck)}.`;
       },
     },
   },
@@ -57,7 +57,7 @@ export const TIME_RULES = [
         const alive = record.type === 'event' || SIGNS_OF_LIFE.includes(facts.operation);
         if (!news && !(alive && waiting)) return undefined;
         const state = record.state ?? intent?.state;
-        return `Task ${taskName(seen)} was last seen ${state ?? ''}, and has shown no progress for ${formatDuration(settings.thresholds.quiet)}.`;
+        return `The task was last seen ${state ?? ''}, and has shown no progress for ${formatDuration(settings.thresholds.quiet)}.`;
       },
     },
   },

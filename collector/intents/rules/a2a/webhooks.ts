@@ -1,7 +1,7 @@
 import { formatDuration } from '../../../model/units.ts';
 import { headerValue, pathOf } from '../../../wire/head.ts';
 import { clip, info } from '../rule.ts';
-import { PUSH, requests, responses, taskName, type A2aRule } from './scope.ts';
+import { PUSH, requests, responses, type A2aRule } from './scope.ts';
 
 export const WEBHOOK_RULES = [
   {
@@ -44,7 +44,7 @@ export const WEBHOOK_RULES = [
       const { history, intent, message, settings, whole } = seen;
       const lateMs = message.time - (history.tasks.get(intent)?.pushStoppedAt ?? Infinity);
       if (!whole || lateMs <= settings.thresholds['webhook-stop']) return undefined;
-      return `Task ${taskName(seen)} is still notified ${formatDuration(lateMs)} after its push config was deleted.`;
+      return `The task is still notified ${formatDuration(lateMs)} after its push config was deleted.`;
     },
   },
 ] satisfies A2aRule[];

@@ -2,7 +2,7 @@ import type { Finding } from '../../../model/record.ts';
 import { formatDuration } from '../../../model/units.ts';
 import { payloadPrint } from '../history/envelopes.ts';
 import { clip, info, quote } from '../rule.ts';
-import { envelopes, intents, msBefore, type EnvelopeRule, type EnvelopeSeen } from './scope.ts';
+import { envelopes, expiry, intents, msBefore, type EnvelopeRule, type EnvelopeSeen } from './scope.ts';
 
 /** Receivers do not refuse over these, so they must not hide the reason of one that does refuse. */
 const TOLERATED = new Set(['nonce-reuse', 'key-overdue', 'heartbeat-missed', 'keepalive', 'control-not-resumed']);
@@ -14,13 +14,12 @@ function explainsRefusal({ code, severity }: Finding): boolean {
 /** Why a receiver would have dropped the request, as far as it shows. */
 function causeOfDrop(seen: EnvelopeSeen): string | undefined {
   const { identity, envelope } = seen.call.opening ?? {};
-  const causes: [number, (span: string) => string][] = [
-    [msBefore(seen, identity?.expiresAt), (span) => `The identity header expired ${span} before it arrived`],
-    [msBefore(seen, envelope?.expiresAt), (span) => `The intent expired ${span} before it arrived`],
-    [-msBefore(seen, identity?.issuedAt), (span) => `The identity header was issued ${span} in the future`],
-  ];
-  const [ms, describe] = causes.find(([span]) => span > 0) ?? [];
-  return describe?.(formatDuration(ms ?? 0));
+  const aheadMs = -msBefore(seen, identity?.issuedAt);
+  return (
+    expiry(seen, 'identity header', identity?.expiresAt) ??
+    expiry(seen, 'intent', envelope?.expiresAt) ??
+    (aheadMs > 0 ? `The identity header was issued ${formatDuration(aheadMs)} in the future` : undefined)
+  );
 }
 
 export const DELIVERY_RULES = [
@@ -30,13 +29,7 @@ export const DELIVERY_RULES = [
     about: "An envelope's `expires_at` had passed when it arrived.",
     hint: "expires_at is an absolute time in UTC, not a duration. Set it anew on a retry, and compare the two hosts' clocks.",
     on: intents('request'),
-    check: (seen) => {
-      const expiresAt = seen.record.envelope?.expiresAt;
-      const lateMs = msBefore(seen, expiresAt);
-      return lateMs > 0
-        ? `The intent expired ${formatDuration(lateMs)} before it arrived, at ${expiresAt ?? ''}.`
-        : undefined;
-    },
+    check: (seen) => expiry(seen, 'intent', seen.record.envelope?.expiresAt)?.concat('.'),
   },
   {
     code: 'intent-duplicate',

@@ -4,7 +4,7 @@ import { headerValue } from '../../../wire/head.ts';
 import { recent } from '../history/recent.ts';
 import { clip, hasFinding, quote, warning } from '../rule.ts';
 import { explainHash, isValidHash } from './capabilities.ts';
-import { envelopes, intents, msBefore, type EnvelopeRule, type EnvelopeSeen } from './scope.ts';
+import { envelopes, expiry, intents, msBefore, type EnvelopeRule, type EnvelopeSeen } from './scope.ts';
 
 /** `Date` has whole seconds, and servers refresh it once a second. */
 const DATE_LAG_MS = 2000;
@@ -70,13 +70,7 @@ export const IDENTITY_RULES = [
     about: 'An identity header had expired when it arrived. One that was issued long ago and still runs is lawful.',
     hint: "Compare the two hosts' clocks, and check that the sender renews its header before it expires.",
     on: envelopes('request'),
-    check: (seen) => {
-      const expiresAt = seen.record.identity?.expiresAt;
-      const lateMs = msBefore(seen, expiresAt);
-      return lateMs > 0
-        ? `The identity header expired ${formatDuration(lateMs)} before it arrived, at ${expiresAt ?? ''}.`
-        : undefined;
-    },
+    check: (seen) => expiry(seen, 'identity header', seen.record.identity?.expiresAt)?.concat('.'),
   },
   {
     code: 'identity-signature-invalid',
