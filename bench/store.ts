@@ -115,7 +115,7 @@ function timeWrites(report: Report, db: string): void {
   ] as const;
   for (const [name, retention, target] of cases) {
     const writer = new StoreWriter(db, retention);
-    writer.maintain(Date.now());
+    for (let round = 0; round < 10; round++) writer.maintain(Date.now());
     for (const calls of [10, 250]) {
       let microseconds = 0;
       for (let first = 0; first < WRITTEN_CALLS; first += calls) {

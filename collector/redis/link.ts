@@ -55,6 +55,10 @@ export class RedisLink {
     return this.redis.status === 'ready';
   }
 
+  get connecting(): boolean {
+    return this.redis.status === 'connecting' || this.redis.status === 'connect';
+  }
+
   failed(error: unknown): void {
     const lost = error instanceof Error && error.name === 'MaxRetriesPerRequestError';
     const problem = lost ? 'Connection is closed' : messageOf(error).replace(/\.$/, '') || (codeOf(error) ?? '');

@@ -51,11 +51,8 @@ describe.skipIf(missing(REDIS_SERVER, 'redis-server'))('the hub', () => {
     onTestFinished(() => agent.close());
     const startSidecar = (source, db = newFile()) =>
       startTap([agent.port], ['--redis', redis.url, '--source', source, '--db', db]);
-    let [hub, steady, mortal] = await Promise.all([
-      startHub(redis.url),
-      startSidecar('steady'),
-      startSidecar('mortal'),
-    ]);
+    const steady = await startSidecar('steady');
+    let [hub, mortal] = await Promise.all([startHub(redis.url), startSidecar('mortal')]);
     const headers = { authorization: `Bearer ${TOKEN}` };
     const client = await connect(steady.url, { headers });
     const talk = async (tap) => (await connect(tap.url, { headers })).send('count');

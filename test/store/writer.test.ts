@@ -207,6 +207,23 @@ describe('a store that cannot be written', () => {
     ]);
   });
 
+  test('an intent that began in one outage stays one intent through the next', async () => {
+    const folder = join(tempFolder(), 'later');
+    const file = join(folder, 'capture.db');
+    const writer = open(file);
+    const intent = newIntent('t1');
+    writer.append(batchOf(entryOf(intent)));
+    for (let outage = 0; outage < 2; outage++) {
+      if (outage === 0) mkdirSync(folder);
+      else renameSync(`${folder}.away`, folder);
+      await recovery(writer);
+      writer.append(batchOf(entryOf(intent)));
+      if (outage === 0) renameSync(folder, `${folder}.away`);
+      writer.maintain(START);
+    }
+    expect(recordsIn(file, '-type:gap').map(({ intentKey }) => intentKey)).toEqual([1, 1]);
+  });
+
   const prlimit = findProgram('prlimit');
   test.skipIf(missing(prlimit, 'prlimit'))('a file that cannot grow', async () => {
     const limit = (bytes) => spawnSync(prlimit, ['--pid', String(process.pid), `--fsize=${bytes}:`]);

@@ -65,12 +65,14 @@ export class Publisher {
       if (!(await this.#step(this.#settings.backlogBytes)))
         await setTimeout(POLL_MS, 0, { signal: stop }).catch(() => 0);
     }
+    while (this.#link.connecting) await setTimeout(POLL_MS / 10);
     this.#askedAt = 0;
     while (await this.#step(Infinity));
     const progress = this.#open();
-    const left = progress ? progress.database.lastId() - Math.max(progress.published ?? 0, progress.stored) : 0;
+    const safe = this.#link.ready ? (progress?.published ?? 0) : 0;
+    const left = progress ? progress.database.lastId() - Math.max(safe, progress.stored) : 0;
     if (left > 0) {
-      const message = `${left} records were not published. A tap on the same database will send them.`;
+      const message = `Up to ${left} records have not reached the hub. A tap on the same database will send them.`;
       this.#report('warning', 'redis-unpublished', message);
     }
     this.#link.close();

@@ -1,5 +1,6 @@
 import { isSameCall } from '../../intents/chains/same-call.ts';
 import type { Entry } from '../../model/batch.ts';
+import { UserError } from '../../model/errors.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
 import type { Parcel } from '../../model/transfer.ts';
@@ -45,6 +46,8 @@ export class Copier {
   }
 
   maintain(now: number): void {
+    const { file } = this.database;
+    if (this.database.replaced()) throw new UserError(`The database ${file} is gone. Put it back, or start again.`);
     this.#explaining(() => this.#ledger.maintain(now));
   }
 

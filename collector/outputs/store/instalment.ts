@@ -1,4 +1,4 @@
-import { ID_FIELDS, type Subject } from '../../filter/fields.ts';
+import { ID_FIELDS, type Field, type Subject } from '../../filter/fields.ts';
 import { visitTexts } from '../../filter/searchable.ts';
 import { isUuid } from '../../filter/words.ts';
 import type { IntentSummary } from '../../model/intent.ts';
@@ -6,6 +6,13 @@ import type { TrafficRecord } from '../../model/record.ts';
 import { FACETS, facetTerm, idTerm, INTENT_STATE, textTerms } from './terms.ts';
 
 const NO_PATH: readonly string[] = [];
+
+interface FacetValues {
+  field: Field;
+  values: Set<unknown>;
+  /** Neighbours mostly agree, and comparing is quicker than adding to the set. */
+  latest: unknown;
+}
 
 /** What one bucket has gained since the index was last written. */
 export class Instalment {
@@ -18,7 +25,7 @@ export class Instalment {
   readonly ids = new Set<string>();
   readonly intents = new Set<IntentSummary>();
   readonly #texts = new Set<string>();
-  readonly #facets = FACETS.map((field) => ({ field, values: new Set<unknown>(), latest: undefined as unknown }));
+  readonly #facets: FacetValues[] = FACETS.map((field) => ({ field, values: new Set(), latest: undefined }));
 
   readonly #addText = (text: string): void => {
     (isUuid(text) ? this.ids : this.#texts).add(text);

@@ -6,6 +6,8 @@ import { BUCKET_SPAN } from './schema.ts';
 const MIB = 1024 * 1024;
 /** Room is made in steps of a sixteenth of the cap, and no larger than this, so that no batch waits long. */
 const MAX_STEP_BYTES = 4 * MIB;
+/** A cap that was lowered is reached over several batches. */
+const MAX_DROP_BYTES = 256 * MIB;
 const MAX_LOG_BYTES = 16 * MIB;
 const MAX_EXPIRY_INTERVAL_MS = 60_000;
 const EXPIRED_BUCKETS_AT_ONCE = 200;
@@ -36,7 +38,8 @@ export class Retainer {
 
   /** Like `expire`, it needs a transaction and an index that is up to date. */
   makeRoom(): void {
-    const enough = (): boolean => this.#usedBytes() <= this.#retention.maxBytes - this.#stepBytes;
+    const goal = Math.max(this.#retention.maxBytes - this.#stepBytes, this.#usedBytes() - MAX_DROP_BYTES);
+    const enough = (): boolean => this.#usedBytes() <= goal;
     const oldest = this.#database.statement<{ bucket: number; bytes: number }>(
       'SELECT bucket, bytes FROM buckets ORDER BY last_id LIMIT 1',
     );
@@ -72,7 +75,11 @@ export class Retainer {
     if (!oversized) this.#triedShrinking = false;
     if (!oversized || this.#triedShrinking || this.overflowing()) return;
     this.#triedShrinking = true;
-    this.#database.sqlite.exec('VACUUM; PRAGMA wal_checkpoint(PASSIVE)');
+    try {
+      this.#database.sqlite.exec('VACUUM; PRAGMA wal_checkpoint(PASSIVE)');
+    } catch {
+      // It needs room for a temporary copy. Without that the file keeps its size, and works as before.
+    }
   }
 
   #usedBytes(): number {

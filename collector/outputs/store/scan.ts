@@ -43,10 +43,14 @@ export function* scan(database: Database, table: Table, filter: Filter, range: S
 
   if (!buckets) {
     const between = select('BETWEEN ? AND ?');
-    for (let done = 0; done <= last - first; done += STEP) {
-      const length = Math.min(STEP, last - first + 1 - done);
-      const low = sign === 1 ? first + done : last - done - length + 1;
-      yield { ids: between(low, low + length - 1), reached: sign === 1 ? low + length - 1 : low };
+    // Each step starts at a row, since one long intent can leave millions of dropped ids behind it.
+    const onward = `SELECT ${sign === 1 ? 'min' : 'max'}(${key}) FROM ${table} WHERE ${key} BETWEEN ? AND ?`;
+    let [low, high] = [first, last];
+    for (let start; (start = database.number(onward, low, high)) !== 0;) {
+      const reached = sign === 1 ? Math.min(high, start + STEP) : Math.max(low, start - STEP);
+      yield { ids: between(Math.min(start, reached), Math.max(start, reached)), reached };
+      if (sign === 1) low = reached + 1;
+      else high = reached - 1;
     }
     return;
   }

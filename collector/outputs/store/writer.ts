@@ -26,7 +26,8 @@ export class StoreWriter {
   #gap: TrafficRecord | undefined;
   /** What was given its number in a batch that was not stored. Another writer may have used that number since. */
   readonly #unstored = new WeakSet<IntentSummary | ExchangeHandle>();
-  #takenUpTo = 0;
+  /** The highest id in the database when it last recovered. */
+  #takenUpTo: number | undefined;
 
   constructor(file: string, retention: Retention) {
     this.#file = file;
@@ -45,12 +46,20 @@ export class StoreWriter {
   /** `lines[i]` is the JSON of `entries[i]`, also when the batch could not be stored. */
   append(batch: Batch): { lines: string[]; error?: Error } {
     let lines: string[] | undefined;
-    const stored = this.#write((ledger, lastId) => {
-      lines = this.#number(batch, lastId);
-      ledger.insert(batch, lines, lastId);
-    });
+    const stored =
+      this.#recover() &&
+      this.#attempt((ledger) => {
+        ledger.transaction((storedId) => {
+          const lastId = Math.max(storedId, this.#lastId);
+          lines = this.#number(batch, lastId);
+          ledger.insert(batch, lines, lastId);
+        });
+      });
     lines ??= this.#number(batch, this.#lastId);
-    if (stored) return { lines };
+    if (stored) {
+      if (this.#takenUpTo !== undefined) for (const owner of ownersIn(batch)) this.#unstored.delete(owner);
+      return { lines };
+    }
     this.#countLoss(batch);
     return { lines, error: this.error };
   }
@@ -82,33 +91,29 @@ export class StoreWriter {
   maintain(now: number): void {
     // Writes to a deleted file succeed, and nobody would ever read them.
     if (this.#ledger?.database.replaced()) this.#disconnect();
-    if (this.#failure ?? this.#gap) this.#write(() => undefined);
-    if (!this.#failure) this.#attempt((ledger) => ledger.maintain(now));
+    if (this.#recover()) this.#attempt((ledger) => ledger.maintain(now));
   }
 
   close(): void {
     if (this.#failure) this.#failure.retryAt = 0;
-    if (this.#gap) this.#write(() => undefined);
-    if (!this.#failure) this.#attempt((ledger) => ledger.settle());
+    if (this.#recover()) this.#attempt((ledger) => ledger.settle());
     this.#disconnect();
   }
 
-  /** Runs `work` in a transaction, after any gap that is owed. */
-  #write(work: (ledger: Ledger, lastId: number) => void): boolean {
-    const written = this.#attempt((ledger) => {
+  /** After a failure, stores the gap that is owed. Returns whether the store works. */
+  #recover(): boolean {
+    if (!this.#failure) return true;
+    const recovered = this.#attempt((ledger) => {
       ledger.transaction((storedId) => {
-        let lastId = Math.max(storedId, this.#lastId);
-        if (this.#gap) {
-          this.#takenUpTo = storedId;
-          const gap = { entries: [{ record: this.#gap }], joins: [] };
-          ledger.insert(gap, numberBatch(gap, lastId), lastId++);
-        }
-        work(ledger, lastId);
+        const lastId = Math.max(storedId, this.#lastId);
+        const gap = { entries: this.#gap ? [{ record: this.#gap }] : [], joins: [] };
+        ledger.insert(gap, numberBatch(gap, lastId), lastId);
+        this.#takenUpTo = storedId;
       });
-      if (this.#failure) ledger.database.sqlite.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
+      ledger.database.sqlite.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
     });
-    if (written) this.#failure = this.#gap = undefined;
-    return written;
+    if (recovered) this.#failure = this.#gap = undefined;
+    return recovered;
   }
 
   #attempt(work: (ledger: Ledger) => void): boolean {
@@ -136,19 +141,14 @@ export class StoreWriter {
   }
 
   #number(batch: Batch, lastId: number): string[] {
-    if (this.#takenUpTo > 0) {
-      for (const { intent, exchange } of batch.entries) {
-        if (exchange && exchange.id <= this.#takenUpTo && this.#unstored.delete(exchange)) exchange.id = 0;
-        if (intent) this.#releaseKey(intent);
-      }
-      for (const { from, to } of batch.joins) [from, to].forEach((intent) => this.#releaseKey(intent));
+    const takenUpTo = this.#takenUpTo ?? 0;
+    for (const owner of takenUpTo > 0 ? ownersIn(batch) : []) {
+      if (!this.#unstored.has(owner)) continue;
+      if ('id' in owner && owner.id <= takenUpTo) owner.id = 0;
+      if ('intentKey' in owner && owner.intentKey <= takenUpTo) owner.intentKey = 0;
     }
     this.#lastId = lastId + batch.entries.length;
     return numberBatch(batch, lastId);
-  }
-
-  #releaseKey(intent: IntentSummary): void {
-    if (intent.intentKey <= this.#takenUpTo && this.#unstored.delete(intent)) intent.intentKey = 0;
   }
 
   #countLoss({ entries }: Batch): void {
@@ -164,4 +164,12 @@ export class StoreWriter {
     this.#gap = createGap(Date.parse((this.#gap ?? first).time), STORE_FAILED, dropped, message);
     this.#gap.source = first.source;
   }
+}
+
+function* ownersIn({ entries, joins }: Batch): Generator<IntentSummary | ExchangeHandle> {
+  for (const { intent, exchange } of entries) {
+    if (intent) yield intent;
+    if (exchange) yield exchange;
+  }
+  for (const { from, to } of joins) yield* [from, to];
 }

@@ -1,5 +1,4 @@
 import type { z } from 'zod';
-import type { IntentSummary } from '../../model/intent.ts';
 import { isObject } from '../../model/json.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import type { Transferred } from '../../model/transfer.ts';
@@ -28,7 +27,7 @@ export function parseLine(text: string, jsonDepth: number): Line {
     case 'merge':
       return { kind: 'merge', ...validate(MERGE, value) };
     case 'intent':
-      return { kind: 'intent', intent: validate(INTENT, value) as IntentSummary };
+      return { kind: 'intent', intent: validate(INTENT, value) };
   }
   if ((value.type === 'log' || value.type === 'gap') && value.id === undefined) return { kind: 'note' };
   const { raw } = validate(RECORD, value);

@@ -22,7 +22,7 @@ const ENTRY = PUBLISHED.extend({ version: id, after: id, lines: z.string() });
 export type Published = z.infer<typeof PUBLISHED>;
 
 /** The fields are missing when the entry was trimmed after it was delivered. */
-type Reply = [stream: string, entries: [id: string, fields: string[] | null][]][] | null;
+type Delivered = [id: string, fields: string[] | null][];
 
 export interface Delivery {
   ids: string[];
@@ -102,7 +102,7 @@ export class StreamReader {
     if (await this.holdsLease()) await this.#link.redis.del(this.#keys.lease);
   }
 
-  async #readFrom(position: '0' | '>'): Promise<NonNullable<Reply>[number][1]> {
+  async #readFrom(position: '0' | '>'): Promise<Delivered> {
     const { redis } = this.#link;
     const { stream } = this.#keys;
     try {
@@ -118,7 +118,7 @@ export class StreamReader {
         stream,
         position,
       );
-      return (reply as Reply)?.[0]?.[1] ?? [];
+      return reply?.[0]?.[1] ?? [];
     } catch (error) {
       if (!/^(?:NOGROUP|UNBLOCKED)/.test(messageOf(error))) throw error;
       await redis.xgroup('CREATE', stream, GROUP, '0', 'MKSTREAM');
