@@ -5,7 +5,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { contentOf, intentsIn, newFile, reading, recordsIn } from '../store/support.ts';
 import { jsonLines, run, startTap, tempFolder } from '../support/cli.ts';
-import { peerRuns, startPeer } from '../support/peer.ts';
+import { INVENTORY, peerRuns, startPeer } from '../support/peer.ts';
 import { missing } from '../support/programs.ts';
 import { runSession } from '../support/sdk-session.ts';
 import { BINDINGS, connect, FAILURE, startAgent } from '../support/sdk.ts';
@@ -91,8 +91,11 @@ describe("the official SDK's traffic on three bindings", () => {
     expect(await outcomes(db)).toEqual(await outcomes(tap.db));
   });
 
-  test("a tap's log imports as the same intents", async () => {
-    const { db, result } = await importText(tap.lines.map((line) => JSON.stringify(line)).join('\n'));
+  test.each([
+    ['with prefixes', (line) => `[pod/agent-0/a2a-debugger] 2027-01-02T12:00:00.123456789Z ${JSON.stringify(line)}`],
+    ['after jq', (line) => JSON.stringify(line, null, 2)],
+  ])("a tap's log %s imports as the same intents", async (_, format) => {
+    const { db, result } = await importText(tap.lines.map(format).join('\n'));
     expect(result.code).toBe(0);
     expect(await outcomes(db)).toEqual(await outcomes(tap.db));
   });
@@ -154,6 +157,13 @@ describe('HAR files of other programs', () => {
     ]);
     expect(readFileSync(fixture(name), 'utf8')).toContain('planted-har-token');
     expect(readFileSync(db, 'latin1')).not.toContain('planted-har-token');
+  });
+
+  test('mitmproxy writes protobuf and event streams byte by byte', async () => {
+    const db = newFile();
+    await run(['import', fixture('mitmproxy-bytes.har'), '--db', db]);
+    expect(await outcomes(db)).toMatchObject([{ state: 'completed' }, { text: 'echo: stream héllo 上海' }]);
+    expect(recordsIn(db, 'protocol:envelope')).toMatchObject([{ to: INVENTORY }, { from: INVENTORY }]);
   });
 
   test('a damaged entry is named, and a body that was not saved says so', async () => {

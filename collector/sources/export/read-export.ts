@@ -4,11 +4,11 @@ import type { Limits } from '../../model/limits.ts';
 import { TRANSFER_VERSION, type Parcel, type Transferred } from '../../model/transfer.ts';
 import { formatSize } from '../../model/units.ts';
 import type { Masker } from '../../protocols/masking/masker.ts';
+import { JsonLineSplitter, type JsonLine } from './json-lines.ts';
 import { parseLine, type Line } from './parse-line.ts';
 
 /** A line holds a body as its payload, as its text and as base64, and escapes can double the first two. */
 const BODIES_PER_LINE = 8;
-const LF = 0x0a;
 
 export interface ExportOptions {
   limits: Limits;
@@ -21,23 +21,12 @@ export interface ExportOptions {
 export async function* readExport(input: AsyncIterable<Buffer>, options: ExportOptions): AsyncGenerator<Parcel[]> {
   const maxLineBytes = options.limits.bodyBytes * BODIES_PER_LINE;
   const reader = new ExportReader(options, maxLineBytes);
-  let pieces: Buffer[] = [];
-  let length = 0;
-  const finishLine = (): void => {
-    reader.read(length > maxLineBytes ? undefined : Buffer.concat(pieces).toString().trim());
-    [pieces, length] = [[], 0];
-  };
+  const splitter = new JsonLineSplitter(maxLineBytes);
   for await (const chunk of input) {
-    for (let start = 0; start < chunk.length;) {
-      const end = chunk.indexOf(LF, start);
-      const piece = chunk.subarray(start, end === -1 ? chunk.length : end);
-      if ((length += piece.length) <= maxLineBytes) pieces.push(piece);
-      start += piece.length + 1;
-      if (end !== -1) finishLine();
-    }
+    for (const line of splitter.push(chunk)) reader.read(line);
     yield reader.take();
   }
-  if (length > 0) finishLine();
+  for (const line of splitter.finish()) reader.read(line);
   reader.expectNoOpenExport();
   yield reader.take();
 }
@@ -55,10 +44,8 @@ class ExportReader {
     this.#maxLineBytes = maxLineBytes;
   }
 
-  /** `text` is absent for a line that is too long. */
-  read(text: string | undefined): void {
-    this.#lineNumber += 1;
-    if (text === '') return;
+  read({ number, text }: JsonLine): void {
+    this.#lineNumber = number;
     let line: Line;
     try {
       if (text === undefined) throw new Error(`longer than ${formatSize(this.#maxLineBytes)}; raise --max-body`);

@@ -1,10 +1,13 @@
 import { z } from 'zod';
 
+const ZONED_TIME = /^\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|[+-]\d\d:?\d\d)$/;
+
 const pairs = z.array(z.object({ name: z.string(), value: z.string().default('') }));
 
-/** Fields that start with `_` are extensions: `_error` and `_eventSourceMessages` are Chrome's, the others ours. */
+/** Of the extensions, `_error` and `_eventSourceMessages` are Chrome's, `_failureText` is Playwright's, the rest ours. */
 const body = z.object({
   size: z.number().nullish(),
+  compression: z.number().nullish(),
   mimeType: z.string().nullish(),
   text: z.string().nullish(),
   encoding: z.string().nullish(),
@@ -15,7 +18,7 @@ const body = z.object({
 const message = { httpVersion: z.string().nullish(), headers: pairs.default([]), bodySize: z.number().nullish() };
 
 export const HAR_ENTRY = z.object({
-  startedDateTime: z.iso.datetime({ offset: true }),
+  startedDateTime: z.string().refine((text) => ZONED_TIME.test(text) && !Number.isNaN(Date.parse(text)), 'not a time with a zone'),
   time: z.number().max(1e12).nullish(),
   request: z.object({ ...message, method: z.string().regex(/^[\w-]+$/), url: z.string(), postData: body.nullish() }),
   response: z.object({
@@ -24,6 +27,7 @@ export const HAR_ENTRY = z.object({
     content: body.nullish(),
     _trailers: pairs.optional(),
     _error: z.string().nullish(),
+    _failureText: z.string().nullish(),
   }),
   timings: z.object({ receive: z.number().nullish() }).nullish(),
   _eventSourceMessages: z.array(z.object({ eventName: z.string().optional(), data: z.string() })).optional(),

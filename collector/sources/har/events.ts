@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { Limits } from '../../model/limits.ts';
 import type { Header, Outcome } from '../../model/record.ts';
 import { BodyCollector } from '../../wire/body-collector.ts';
@@ -57,13 +58,14 @@ export function eventsOf(entry: HarEntry, exchange: number, limits: Limits): Wir
   const answer: WireEvent[] = [
     { kind: 'response', exchange, time: respondedAt, head: responseHead, body: received.body },
   ];
+  const failure = response._error ?? response._failureText;
   const lost = sent.lost || received.lost;
   return events.concat(sent.items, answered ? answer : [], answered ? received.items : [], {
     kind: 'end',
     exchange,
     time: endedAt,
-    outcome: entry._ended ?? (lost ? 'capture-ended' : outcomeOf(response._error, answered)),
-    detail: response._error ?? (lost ? 'the HAR file does not hold all of this stream' : undefined),
+    outcome: entry._ended ?? (lost ? 'capture-ended' : outcomeOf(failure, answered)),
+    detail: failure ?? (lost ? 'the HAR file does not hold all of this stream' : undefined),
     trailers: response._trailers && formatHeaders(headersOf(response._trailers)),
   });
 }
@@ -86,9 +88,19 @@ function versionOf({ httpVersion }: { httpVersion?: string | null }): string {
 
 /** Browsers leave out bodies that they no longer hold, and give only the size. */
 function bodyOf(content: HarBody | null | undefined, size: number): Body {
-  const bytes = Buffer.from(content?.text ?? '', content?.encoding === 'base64' ? 'base64' : 'utf8');
+  const bytes = bytesOf(content ?? {}, size);
   const absent = content?._incomplete === true || (bytes.length === 0 && size > 0);
   return absent ? { bytes, size: Math.max(size, bytes.length), cut: 'unsaved' } : { bytes, size: bytes.length };
+}
+
+function bytesOf({ text, encoding, mimeType, compression }: HarBody, size: number): Buffer {
+  if (encoding === 'base64') return Buffer.from(text ?? '', 'base64');
+  const bytes = Buffer.from(text ?? '');
+  if (!text || bytes.length === text.length || /[^\0-\xff]/.test(text)) return bytes;
+  // mitmproxy writes one character for each byte when no charset is named, as with protobuf and event streams.
+  const bytewise = Buffer.from(text, 'latin1');
+  const fits = bytewise.length === size || bytewise.length === size + (compression ?? 0);
+  return fits && bytes.length !== size && (isUtf8(bytewise) || !/^text|json/.test(mimeType ?? '')) ? bytewise : bytes;
 }
 
 function withinLimit(body: Body, { bodyBytes }: Limits): Body {
