@@ -91,7 +91,7 @@ export async function writeOut(pieces: Iterable<string>): Promise<void> {
   if (stdout.listenerCount('error') === 0) {
     stdout.on('error', (error: Error) => {
       if (codeOf(error) !== 'EPIPE') process.stderr.write(`Cannot write the output: ${error.message}\n`);
-      process.exit(codeOf(error) === 'EPIPE' ? 0 : 1);
+      process.exit(codeOf(error) === 'EPIPE' ? process.exitCode : 1);
     });
   }
   let text = '';

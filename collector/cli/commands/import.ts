@@ -93,8 +93,8 @@ async function runImport(file: string, options: ImportOptions, command: Command)
   if (counts.damaged > 0) process.exitCode = 1;
   const message = result.known
     ? `This file is already in ${options.db}. Use --again to import it once more.`
-    : `Imported ${counts.records} records of ${counts.intents} new intents into ${options.db}.` +
-      (result.duplicates > 0 ? ` ${result.duplicates} were there already.` : '');
+    : `Imported into ${options.db}. New records: ${counts.records}. New intents: ${counts.intents}.` +
+      (result.duplicates > 0 ? ` Records that were there already: ${result.duplicates}.` : '');
   const note = { ...createRecord('log', Date.now()), id: undefined, level: 'info', event: 'imported', message };
   await writeOut([`${printable(terminal ? message : JSON.stringify({ ...note, ...counts, ...result }))}\n`]);
 }

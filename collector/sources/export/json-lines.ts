@@ -22,7 +22,7 @@ export class JsonLineSplitter {
   }
 
   *push(chunk: Buffer): Generator<JsonLine> {
-    for (let start = 0; start < chunk.length; ) {
+    for (let start = 0; start < chunk.length;) {
       const end = chunk.indexOf(LF, start);
       const piece = chunk.subarray(start, end === -1 ? chunk.length : end);
       if ((this.#bytes += piece.length) <= this.#maxBytes) this.#pieces.push(piece);
@@ -43,7 +43,8 @@ export class JsonLineSplitter {
     if (line?.startsWith('{')) yield* this.#endSpread();
     const spread = this.#spread;
     if (spread) {
-      const fits = spread.text !== undefined && line !== undefined && spread.text.length + line.length <= this.#maxBytes;
+      const fits =
+        spread.text !== undefined && line !== undefined && spread.text.length + line.length <= this.#maxBytes;
       spread.text = fits ? `${spread.text ?? ''}${line}` : undefined;
       if (line?.startsWith('}')) yield* this.#endSpread();
       return;

@@ -18,7 +18,9 @@ const body = z.object({
 const message = { httpVersion: z.string().nullish(), headers: pairs.default([]), bodySize: z.number().nullish() };
 
 export const HAR_ENTRY = z.object({
-  startedDateTime: z.string().refine((text) => ZONED_TIME.test(text) && !Number.isNaN(Date.parse(text)), 'not a time with a zone'),
+  startedDateTime: z
+    .string()
+    .refine((text) => ZONED_TIME.test(text) && !Number.isNaN(Date.parse(text)), 'not a time with a zone'),
   time: z.number().max(1e12).nullish(),
   request: z.object({ ...message, method: z.string().regex(/^[\w-]+$/), url: z.string(), postData: body.nullish() }),
   response: z.object({
