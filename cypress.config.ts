@@ -5,8 +5,6 @@ export default defineConfig({
   viewportWidth: 1280,
   viewportHeight: 800,
   defaultCommandTimeout: 20_000,
-  // Cypress strips the page's policy unless it is told not to.
-  experimentalCspAllowList: true,
   e2e: {
     supportFile: false,
     async setupNodeEvents(on, config) {

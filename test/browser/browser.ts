@@ -36,6 +36,8 @@ export async function openPage(link, options = {}) {
     page,
     faults,
     visit: (path, as) => page.goto(origin + path + (as ? '' : hash)),
-    all: (target, hasText) => page.locator(selectorOf(target), { hasText }),
+    // A pattern, since Playwright would match a string in any case and Cypress does not.
+    all: (target, text) =>
+      page.locator(selectorOf(target), { hasText: text && new RegExp(text.replace(/\W/g, '\\$&')) }),
   };
 }

@@ -159,12 +159,15 @@ describe.skipIf(noBrowser)('with a stored capture', () => {
     await eventually(all('replay')).toBeDisabled();
   });
 
-  test('an empty tap says where to send traffic, once the token is pasted', async () => {
+  test('an empty tap says where to send traffic, once the token is pasted, and the theme is remembered', async () => {
     const tap = await startTap([await freePort()], ['--ui', '0'], WITH_TOKEN);
     const { page, visit } = await openPage(tap.ready.ui);
     await visit('/');
     await page.getByLabel('The URL or the token').fill(TOKEN);
     await page.keyboard.press('Enter');
     await eventually(page.getByText(`curl ${tap.url}/.well-known/agent-card.json`)).toBeVisible();
+    await page.keyboard.press('t');
+    await page.reload();
+    await eventually(page.locator('body')).toHaveCSS('background-color', 'rgb(17, 19, 24)');
   });
 });
