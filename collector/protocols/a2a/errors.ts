@@ -75,15 +75,22 @@ export function readAnswerError(
   return { error: readError(sent, version, fallback), sent };
 }
 
-/** Gives a gRPC error the A2A reason from its trailers, and returns it in the shape of a REST error. */
-export function withGrpcDetails(error: CallError, trailers: readonly Header[]): JsonObject {
-  let details: JsonObject[] = [];
+function statusDetails(encoded: string): JsonObject[] | undefined {
   try {
-    const encoded = headerValue(trailers, 'grpc-status-details-bin');
-    if (encoded !== undefined) details = decodeStatusDetails(encoded);
+    return /^[\w+/=-]*$/.test(encoded) ? decodeStatusDetails(encoded) : undefined;
   } catch {
-    // The status and its message stand without their details.
+    return undefined;
   }
+}
+
+/**
+ * Gives a gRPC error the A2A reason from its trailers, and returns it in the shape of a REST error. Details that cannot
+ * be read give nothing, so that they are not taken for missing ones.
+ */
+export function withGrpcDetails(error: CallError, trailers: readonly Header[]): JsonObject | undefined {
+  const encoded = headerValue(trailers, 'grpc-status-details-bin');
+  const details = encoded === undefined ? [] : statusDetails(encoded);
+  if (!details) return undefined;
   // Trailers are not masked, so only what looks like a name is taken.
   error.reason = /^[A-Z][A-Z_]{0,62}$/.exec(asString(errorInfoIn(details)?.reason) ?? '')?.[0] ?? error.reason;
   return { code: error.code, details };

@@ -52,6 +52,11 @@ const errorInfo = (reason, domain = 'a2a-protocol.org') => [
 ];
 const restError = (code, details) =>
   calls({ path: '/tasks/t1:cancel', headers: V1 }, json({ error: { code, message: 'no', details } }, code));
+const grpcNotFound = (trailers) =>
+  calls(
+    { grpc: true, path: '/lf.a2a.v1.A2AService/GetTask', body: '' },
+    { trailers: { 'grpc-status': '5', ...trailers } },
+  );
 const listed = (tasks, params = {}, nextPageToken = '') =>
   calls(rpc('ListTasks', params), result({ tasks, nextPageToken }));
 const ofYear = (year, fields) =>
@@ -211,6 +216,8 @@ export const A2A_CALLS = {
   'error-malformed': [
     [/should have the code 400 or 409/, restError(500, errorInfo('TASK_NOT_CANCELABLE'))],
     [/no ErrorInfo/, restError(404)],
+    [/no ErrorInfo/, grpcNotFound({})],
+    [null, grpcNotFound({ 'grpc-status-details-bin': '\0\b\u0005' })],
     [/domain "acme"/, restError(404, errorInfo('TASK_NOT_FOUND', 'acme'))],
     [/without @type/, answered(failure(-32602, 'no', [{ field: 'id' }]))],
     [null, steps(restError(400, errorInfo('TASK_NOT_CANCELABLE')), restError(409, errorInfo('TASK_NOT_CANCELABLE')))],
