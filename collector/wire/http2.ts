@@ -159,7 +159,7 @@ export class Http2Reader implements VersionReader {
     if (!stream) return;
     const status = Number(headerValue(headers, ':status'));
     const trailers = stream.answered;
-    const text = trailers ? formatHeaders(headers) : formatResponseHead(status, '2', ordinary(headers));
+    const text = trailers ? formatHeaders(ordinary(headers)) : formatResponseHead(status, '2', ordinary(headers));
     if (!this.#fits('server', text)) {
       stream.recorder.end('capture-ended', 'the headers pass --max-headers');
     } else if (!trailers && status >= 200) {
@@ -202,9 +202,16 @@ export class Http2Reader implements VersionReader {
 /** The start line has the other pseudo-headers. `:authority` stands as `host`, as it would in HTTP/1.1. */
 function ordinary(headers: Header[]): Header[] {
   const authority = headerValue(headers, ':authority');
-  const fields = headers.filter(([name]) => !name.startsWith(':'));
+  const fields = headers.filter(([name]) => !name.startsWith(':')).map(asText);
   if (authority !== undefined && headerValue(fields, 'host') === undefined) fields.unshift(['host', authority]);
   return fields;
+}
+
+/** Two gRPC C-core peers agree to send binary metadata as a NUL and raw bytes, where all others use base64. */
+function asText(header: Header): Header {
+  const [name, value] = header;
+  if (!value.startsWith('\0') || !name.endsWith('-bin')) return header;
+  return [name, Buffer.from(value.slice(1), 'latin1').toString('base64')];
 }
 
 function framedHead(text: string, headers: Header[], changed?: string): FramedHead {

@@ -1,8 +1,10 @@
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { encodeLiterals } from '../../collector/wire/hpack.ts';
+import { PREFACE } from '../../collector/wire/http2-frames.ts';
 import { openCapture, START } from '../support/capture.ts';
 import { A2A_HEADERS, rpcResult, sendBody, task } from '../support/servers.ts';
-import { chunk, ok, post, STREAM_HEAD } from './transcripts.ts';
+import { chunk, frame, ok, post, STREAM_HEAD } from './transcripts.ts';
 
 const DONE = rpcResult(task('t', 'COMPLETED', 'done'));
 
@@ -141,4 +143,14 @@ test('other traffic has no bodies, and Kubernetes probes are not recorded', asyn
     ['other', 500, undefined],
   ]);
   expect(JSON.stringify(capture.records())).not.toContain('private');
+});
+
+test("gRPC C-core's raw binary metadata is recorded as base64", async () => {
+  const block = encodeLiterals([
+    [':method', 'POST'],
+    [':path', '/'],
+    ['x-bin', '\0\n\xff'],
+  ]);
+  const [request] = (await read({}, Buffer.concat([PREFACE, frame(1, 5, block)]))).records();
+  expect(request.http.headers).toEqual([['x-bin', 'Cv8=']]);
 });

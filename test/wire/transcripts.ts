@@ -90,7 +90,7 @@ async function recordHttp2() {
   return turns.slice();
 }
 
-function frame(type, flags, payload) {
+export function frame(type, flags, payload) {
   const header = Buffer.from([0, 0, 0, type, flags, 0, 0, 0, type === 4 ? 0 : 1]);
   header.writeUIntBE(payload.length, 0, 3);
   return Buffer.concat([header, Buffer.from(payload)]);
