@@ -9,8 +9,10 @@ import { now } from './clock.ts';
 export function describeError(error: Error): string {
   // Node reports one error for each address that it tried.
   const first = error instanceof AggregateError ? (error.errors[0] as Error) : error;
-  const said = 'reason' in first && typeof first.reason === 'string' ? first.reason : first.message;
-  const code = codeOf(first);
+  // OpenSSL's message is a line of its error stack, with the reason as the fifth field.
+  const reason = /error:[\dA-F]+:SSL routines:[^:]*:([^:]+)/.exec(first.message)?.[1];
+  const said = reason ?? first.message;
+  const code = reason ? `ERR_SSL_${reason.toUpperCase().replaceAll(' ', '_')}` : codeOf(first);
   return code === undefined || said.includes(code) ? said : `${code}: ${said}`;
 }
 

@@ -36,6 +36,8 @@ export class Relay {
   #server: Socket | undefined;
   #undialled: Buffer[] = [];
   #connected = false;
+  /** TCP is up to a TLS upstream, so a failure now is one of TLS. */
+  #handshaking = false;
   #serverSpoke = false;
   /** Why the upstream could not be reached, and when to stop waiting for the caller's request. */
   #down: { reason: string; linger?: NodeJS.Timeout } | undefined;
@@ -95,6 +97,7 @@ export class Relay {
     this.#openSockets += 1;
     this.#connected = !server.pending && !(server instanceof TLSSocket);
     this.#watch('server', server);
+    server.once('connect', () => (this.#handshaking = server instanceof TLSSocket));
     server.once(server instanceof TLSSocket ? 'secureConnect' : 'connect', () => {
       if (protocol !== 'h2' || (server instanceof TLSSocket && server.alpnProtocol === 'h2')) this.#connected = true;
       else
@@ -166,8 +169,7 @@ export class Relay {
   #upstreamDown(error: Error): void {
     const { sink, connection } = this.#options;
     const reason = describeError(error);
-    const reached = this.#server instanceof TLSSocket && !('syscall' in error) && !(error instanceof AggregateError);
-    if (reached) reportHandshake(sink, connection, 'server', reason);
+    if (this.#handshaking) reportHandshake(sink, connection, 'server', reason);
     this.#down = { reason, linger: setTimeout(() => this.#answerDown(), HTTP1_LINGER_MS) };
     this.#client.resume();
     if (this.#client.readableEnded) this.#answerDown();
