@@ -4,7 +4,6 @@ import { authority, isWildcard, listenError } from '../../model/address.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Severity } from '../../model/record.ts';
 import type { CaptureSettings } from '../../pipeline/settings.ts';
-import type { TlsSettings } from '../../replay/call.ts';
 import { announce, chooseToken, linkTo } from './access-file.ts';
 
 const RESTART_DELAY_MS = 1000;
@@ -23,8 +22,6 @@ export interface SiteSettings {
   allowReplayTo: string[];
   /** Names that the dashboard is reached by, besides loopback and the one it listens on. */
   allowHosts?: string[];
-  /** For replays to https:// upstreams. */
-  tls?: TlsSettings;
 }
 
 export interface SiteOutput {

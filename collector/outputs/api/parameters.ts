@@ -25,7 +25,7 @@ export function wholeNumber(parameters: Parameters, name: string, max = Number.M
 }
 
 /** The first choice is the default. */
-export function oneOf<Choice extends string>(
+export function oneOf<const Choice extends string>(
   parameters: Parameters,
   name: string,
   choices: readonly [Choice, ...Choice[]],
