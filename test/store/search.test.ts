@@ -214,6 +214,16 @@ test('each exchange with a matching record is listed once, whole', () => {
   );
 });
 
+test('an intent is found by its id however many later ones name it', () => {
+  const writer = new StoreWriter(newFile(), UNLIMITED);
+  const cause = newIntent('cause');
+  const caused = Array.from({ length: 5000 }, (_, index) => entryOf(newIntent(`t${index}`), { during: 'cause' }));
+  writer.append(batchOf(entryOf(cause), ...caused));
+  expect(writer.findIntent('a2a', undefined, 'cause')).toEqual(cause);
+  expect(writer.append(batchOf(entryOf(cause))).error).toBeUndefined();
+  writer.close();
+});
+
 test('what a killed writer left unindexed is indexed by the next', () => {
   const lost = newFile();
   const killed = new StoreWriter(lost, UNLIMITED);

@@ -61,14 +61,19 @@ export class Copier {
   }
 
   #pair(intent: IntentSummary): void {
+    const twin = this.#twinOf(intent);
+    if (!twin) return;
+    const [outbound, inbound] = intent.direction === 'outbound' ? [intent, twin] : [twin, intent];
+    this.database.run('INSERT OR IGNORE INTO twins VALUES (?, ?)', outbound.intentKey, inbound.intentKey);
+  }
+
+  #twinOf(intent: IntentSummary): IntentSummary | undefined {
     let looked = 0;
-    for (const other of this.#ledger.intentsWith(intent.messageId ?? intent.intentId)) {
-      if (++looked > TWIN_CANDIDATES) return;
-      if (!isSameCall(intent, other)) continue;
-      const [outbound, inbound] = intent.direction === 'outbound' ? [intent, other] : [other, intent];
-      this.database.run('INSERT OR IGNORE INTO twins VALUES (?, ?)', outbound.intentKey, inbound.intentKey);
-      return;
+    for (const other of this.#ledger.intentsWith(intent.messageId ?? intent.intentId, intent.intentKey)) {
+      if (isSameCall(intent, other)) return other;
+      if (++looked === TWIN_CANDIDATES) break;
     }
+    return undefined;
   }
 
   #explaining<Result>(work: () => Result): Result {

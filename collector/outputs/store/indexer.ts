@@ -2,7 +2,7 @@ import type { IntentSummary } from '../../model/intent.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import type { Database } from './database.ts';
 import { Instalment } from './instalment.ts';
-import { readIntent } from './rows.ts';
+import { ownersOf, readIntent } from './rows.ts';
 import { BUCKET_SPAN, bucketOf } from './schema.ts';
 import { BUCKETS_WITH_TERMS, exactly, idTerm } from './terms.ts';
 
@@ -64,11 +64,23 @@ export class Indexer {
     this.addStored('id > max(?, (SELECT indexed_id FROM store))', id);
   }
 
-  /** The buckets that may hold an id. */
-  bucketsWith(id: string): number[] {
-    const buckets = this.#database.column<number>(BUCKETS_WITH_TERMS, exactly(idTerm(id)));
-    for (const [bucket, { ids }] of this.#waiting) if (ids.has(id)) buckets.push(bucket);
-    return buckets;
+  /**
+   * The keys of the intents that may have this `intentId` or `messageId`, the latest first. They are read as they are
+   * asked for, since a client may always send the same id. Nothing can be written until the loop over them has ended.
+   */
+  *keysWith(id: string): Generator<number> {
+    const waiting: number[] = [];
+    for (const { ids, intents } of this.#waiting.values()) {
+      if (!ids.has(id)) continue;
+      for (const intent of intents)
+        if (intent.intentId === id || intent.messageId === id) waiting.push(intent.intentKey);
+    }
+    yield* waiting.sort((left, right) => right - left);
+    const buckets = this.#database.statement<number>(`${BUCKETS_WITH_TERMS} ORDER BY rowid DESC`).pluck();
+    const sql = 'SELECT key FROM intents WHERE key BETWEEN ? AND ? AND instr(summary, ?) ORDER BY key DESC';
+    for (const bucket of buckets.iterate(exactly(idTerm(id)))) {
+      yield* this.#database.column<number>(sql, ...ownersOf(bucket), JSON.stringify(id));
+    }
   }
 
   /** Call it in a transaction, when every unindexed record has been added. */

@@ -5,7 +5,7 @@ import type { Severity } from '../../model/record.ts';
 import type { Database } from './database.ts';
 import { Indexer } from './indexer.ts';
 import { Retainer } from './retainer.ts';
-import { ownersOf, parseIntent } from './rows.ts';
+import { readIntent } from './rows.ts';
 
 const WORST_FIRST: Severity[] = ['error', 'warning', 'info'];
 
@@ -66,12 +66,12 @@ export class Ledger {
     for (const intent of intents) this.#save(intent, lastId);
   }
 
-  /** The stored intents whose summary holds this id, newest first. */
-  *intentsWith(id: string): Generator<IntentSummary> {
-    this.#catchUp();
-    const sql = 'SELECT summary FROM intents WHERE key BETWEEN ? AND ? AND instr(summary, ?) ORDER BY key DESC';
-    for (const bucket of [...new Set(this.#indexer.bucketsWith(id))].sort((left, right) => right - left)) {
-      yield* this.database.column<string>(sql, ...ownersOf(bucket), JSON.stringify(id)).map(parseIntent);
+  /** The stored intents that may have this `intentId` or `messageId`, the latest first. */
+  *intentsWith(id: string, exceptKey?: number): Generator<IntentSummary> {
+    if (!this.database.sqlite.inTransaction) this.#catchUp();
+    for (const key of this.#indexer.keysWith(id)) {
+      const intent = key === exceptKey ? undefined : readIntent(this.database, key);
+      if (intent) yield intent;
     }
   }
 

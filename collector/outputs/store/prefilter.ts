@@ -23,7 +23,11 @@ export function prefilter(table: Table, filter: Filter): string {
     case 'or': {
       const parts = filter.of.map((part) => prefilter(table, part));
       if (filter.kind === 'or' && (parts.includes(ANY) || parts.length > MAX_PARTS)) return ANY;
-      const needed = parts.filter((part) => part !== ANY).slice(0, MAX_PARTS);
+      // The shortest are the comparisons of columns, which spare the searches of text.
+      const needed = parts
+        .filter((part) => part !== ANY)
+        .sort((a, b) => a.length - b.length)
+        .slice(0, MAX_PARTS);
       return needed.length === 0 ? ANY : `(${needed.join(` ${filter.kind} `)})`;
     }
     case 'not':
@@ -62,10 +66,12 @@ function termCondition(table: Table, term: Term): string {
 
 /** A row with other than ASCII may hold the text with accents, which only the filter can tell. */
 function containing(column: string, literal: string | undefined): string {
+  const notAscii = `length(${column}) <> octet_length(${column})`;
+  if (/(?![\0-\x7f])\p{L}/u.test(literal ?? '')) return notAscii;
   const words = literal?.match(/[a-z\d]{2,}/g)?.sort((left, right) => right.length - left.length);
   if (!words) return ANY;
   const present = words.slice(0, 2).map((word) => `${column} LIKE '%${word}%'`);
-  return `(${present.join(' AND ')} OR length(${column}) <> octet_length(${column}))`;
+  return `(${present.join(' AND ')} OR ${notAscii})`;
 }
 
 function sqlNumber(value: number): string {

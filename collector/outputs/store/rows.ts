@@ -2,12 +2,9 @@ import type { IntentSummary } from '../../model/intent.ts';
 import type { Database } from './database.ts';
 import { BUCKET_SIZE } from './schema.ts';
 
-export function parseIntent(summary: string): IntentSummary {
-  return JSON.parse(summary) as IntentSummary;
-}
-
 export function readIntent(database: Database, key: number): IntentSummary | undefined {
-  return database.column<string>('SELECT summary FROM intents WHERE key = ?', key).map(parseIntent)[0];
+  const [summary] = database.column<string>('SELECT summary FROM intents WHERE key = ?', key);
+  return summary === undefined ? undefined : (JSON.parse(summary) as IntentSummary);
 }
 
 /** The key that an intent has now, after any merge. */

@@ -24,87 +24,115 @@ export interface Step {
   reached: number;
 }
 
+/** A bucket, with bounds on the ids of its records. */
+type Span = [bucket: number, firstId: number, lastId: number];
+
 /** Finds the rows that may match. No statement stays open between steps, so a slow consumer holds up no writer. */
-export function* scan(database: Database, table: Table, filter: Filter, range: ScanRange): Generator<Step> {
-  const key = table === 'records' ? 'id' : 'key';
-  const sign = range.order === 'oldest' ? 1 : -1;
-  const direction = sign === 1 ? 'ASC' : 'DESC';
+export function scan(database: Database, table: Table, filter: Filter, range: ScanRange): Iterable<Step> {
   // One snapshot, or records indexed meanwhile would be neither candidates nor in the tail.
-  const { first, last, buckets } = database.snapshot(() => {
-    const first = Math.max((range.after ?? 0) + 1, database.number(`SELECT min(${key}) FROM ${table}`));
-    const last = Math.min((range.before ?? Infinity) - 1, database.lastId());
-    return { first, last, buckets: last - first < SHORT_RANGE ? undefined : locate(database, table, filter) };
-  });
-  const select = (rows: string): ((...parameters: unknown[]) => number[]) => {
-    const sql = `SELECT ${key} FROM ${table} WHERE ${key} ${rows} AND ${prefilter(table, filter)} ORDER BY 1 ${direction}`;
-    const statement = database.sqlite.prepare<unknown[], number>(sql).pluck();
-    return (...parameters) => statement.all(...parameters);
-  };
-
-  if (!buckets) {
-    const between = select('BETWEEN ? AND ?');
-    // Each step starts at a row, since one long intent can leave millions of dropped ids behind it.
-    const onward = `SELECT ${sign === 1 ? 'min' : 'max'}(${key}) FROM ${table} WHERE ${key} BETWEEN ? AND ?`;
-    let [low, high] = [first, last];
-    for (let start; (start = database.number(onward, low, high)) !== 0;) {
-      const reached = sign === 1 ? Math.min(high, start + STEP) : Math.max(low, start - STEP);
-      yield { ids: between(Math.min(start, reached), Math.max(start, reached)), reached };
-      if (sign === 1) low = reached + 1;
-      else high = reached - 1;
-    }
-    return;
-  }
-
-  // A long intent has records among those of later buckets, so ids wait until no further bucket can come before them.
-  const among = select('IN (SELECT value FROM json_each(?))');
-  const idsOf = `SELECT ${key} FROM ${table} WHERE ${table === 'records' ? 'owner' : 'key'} BETWEEN ? AND ? AND +${key} BETWEEN ? AND ?`;
-  const edge = ([, low, high]: Span): number => (sign === 1 ? low : high);
-  const spans = buckets
-    .filter(([, low, high]) => high >= first && low <= last)
-    .sort((a, b) => sign * (edge(a) - edge(b)));
-  let waiting: number[] = [];
-  for (let index = 0; index < spans.length; index += BUCKETS_PER_STEP) {
-    const group = spans.slice(index, index + BUCKETS_PER_STEP);
-    const found = group.flatMap(([bucket]) => database.column<number>(idsOf, ...ownersOf(bucket), first, last));
-    const next = spans[index + BUCKETS_PER_STEP];
-    const frontier = next ? sign * edge(next) : Infinity;
-    waiting = waiting.concat(found);
-    const ready = waiting.filter((id) => sign * id < frontier).sort((a, b) => sign * (a - b));
-    waiting = waiting.filter((id) => sign * id >= frontier);
-    for (let start = 0; start < ready.length; start += STEP) {
-      const ids = ready.slice(start, start + STEP);
-      yield { ids: among(JSON.stringify(ids)), reached: ids.at(-1) ?? 0 };
-    }
-  }
+  return database.snapshot(() => new Scan(database, table, filter, range).steps());
 }
 
-/** A bucket, with bounds on the ids or keys in it. */
-type Span = [bucket: number, low: number, high: number];
+class Scan {
+  readonly #database: Database;
+  readonly #table: Table;
+  readonly #filter: Filter;
+  readonly #key: 'id' | 'key';
+  /** 1 from oldest to newest, -1 the other way. */
+  readonly #sign: number;
+  readonly #first: number;
+  readonly #last: number;
 
-function locate(database: Database, table: Table, filter: Filter): Span[] | undefined {
-  const candidates = candidateBuckets(database, table, filter);
-  if (!candidates) return undefined;
-  const tail = database
-    .statement<Span>(
-      `SELECT owner / ${BUCKET_SIZE} AS bucket, min(id), max(id) FROM records NOT INDEXED
-       WHERE id > (SELECT indexed_id FROM store) GROUP BY bucket`,
-    )
-    .raw()
-    .all();
-  if (table === 'intents') {
-    for (const [bucket] of tail) candidates.add(bucket);
-    return Array.from(candidates, (bucket) => [bucket, ...ownersOf(bucket)]);
+  constructor(database: Database, table: Table, filter: Filter, { order, after = 0, before = Infinity }: ScanRange) {
+    this.#database = database;
+    this.#table = table;
+    this.#filter = filter;
+    this.#key = table === 'records' ? 'id' : 'key';
+    this.#sign = order === 'oldest' ? 1 : -1;
+    this.#first = Math.max(after + 1, database.number(`SELECT min(${this.#key}) FROM ${table}`));
+    this.#last = Math.min(before - 1, database.lastId());
   }
-  const [indexed = '[]'] = database.column<string>(
-    `SELECT json_group_array(json_array(bucket, first_id, last_id))
-     FROM json_each(?) CROSS JOIN buckets ON bucket = value`,
-    JSON.stringify([...candidates, ...tail.map(([bucket]) => bucket).filter((bucket) => !candidates.has(bucket))]),
-  );
-  const unindexed = new Map(tail.map((span) => [span[0], span]));
-  const spans = (JSON.parse(indexed) as Span[]).map(([bucket, low, high]): Span => {
-    const later = unindexed.get(bucket);
-    unindexed.delete(bucket);
-    return [bucket, low, later?.[2] ?? high];
-  });
-  return [...spans, ...unindexed.values()];
+
+  steps(): Iterable<Step> {
+    const isShort = this.#last - this.#first < SHORT_RANGE;
+    const buckets = isShort ? undefined : candidateBuckets(this.#database, this.#table, this.#filter);
+    if (!buckets) return this.#throughAll();
+    const unindexed = this.#spans(
+      `SELECT owner / ${BUCKET_SIZE} AS bucket, min(id) AS first_id, max(id) AS last_id FROM records NOT INDEXED
+       WHERE id > (SELECT indexed_id FROM store) GROUP BY bucket`,
+    );
+    for (const [bucket] of unindexed) buckets.add(bucket);
+    if (this.#table === 'intents') return this.#throughIntents([...buckets]);
+    const indexed = this.#spans(
+      'SELECT bucket, first_id, last_id FROM json_each(?) CROSS JOIN buckets ON bucket = value',
+      JSON.stringify([...buckets]),
+    );
+    const spans = new Map(indexed.map((span) => [span[0], span]));
+    for (const [bucket, firstId, lastId] of unindexed) {
+      spans.set(bucket, [bucket, Math.min(firstId, spans.get(bucket)?.[1] ?? firstId), lastId]);
+    }
+    return this.#throughRecords([...spans.values()]);
+  }
+
+  *#throughAll(): Generator<Step> {
+    const between = this.#prefiltered('BETWEEN ? AND ?');
+    const ascending = this.#sign === 1;
+    // Each step starts at a row, since one long intent can leave millions of dropped ids behind it.
+    const onward = `SELECT ${ascending ? 'min' : 'max'}(${this.#key}) FROM ${this.#table} WHERE ${this.#key} BETWEEN ? AND ?`;
+    let [low, high] = [this.#first, this.#last];
+    for (let start; (start = this.#database.number(onward, low, high)) !== 0;) {
+      const reached = ascending ? Math.min(high, start + STEP) : Math.max(low, start - STEP);
+      yield { ids: between(Math.min(start, reached), Math.max(start, reached)), reached };
+      if (ascending) low = reached + 1;
+      else high = reached - 1;
+    }
+  }
+
+  *#throughIntents(buckets: number[]): Generator<Step> {
+    const between = this.#prefiltered('BETWEEN ? AND ?');
+    for (const bucket of buckets.sort((left, right) => this.#sign * (left - right))) {
+      const [firstKey, lastKey] = ownersOf(bucket);
+      const [low, high] = [Math.max(firstKey, this.#first), Math.min(lastKey, this.#last)];
+      if (low <= high) yield { ids: between(low, high), reached: this.#sign === 1 ? high : low };
+    }
+  }
+
+  /** A long intent has records among those of later buckets, so an id waits until no further bucket can come before it. */
+  *#throughRecords(candidates: Span[]): Generator<Step> {
+    const sign = this.#sign;
+    const among = this.#prefiltered('IN (SELECT value FROM json_each(?))');
+    const idsOf = 'SELECT id FROM records WHERE owner BETWEEN ? AND ? AND +id BETWEEN ? AND ?';
+    const edge = ([, firstId, lastId]: Span): number => (sign === 1 ? firstId : -lastId);
+    const spans = candidates
+      .filter(([, firstId, lastId]) => lastId >= this.#first && firstId <= this.#last)
+      .sort((left, right) => edge(left) - edge(right));
+    let waiting: number[] = [];
+    for (let index = 0; index < spans.length; index += BUCKETS_PER_STEP) {
+      for (const [bucket] of spans.slice(index, index + BUCKETS_PER_STEP)) {
+        waiting = waiting.concat(this.#database.column<number>(idsOf, ...ownersOf(bucket), this.#first, this.#last));
+      }
+      const next = spans[index + BUCKETS_PER_STEP];
+      const frontier = next ? edge(next) : Infinity;
+      const ready = waiting.filter((id) => sign * id < frontier).sort((left, right) => sign * (left - right));
+      waiting = waiting.filter((id) => sign * id >= frontier);
+      for (let start = 0; start < ready.length; start += STEP) {
+        const ids = ready.slice(start, start + STEP);
+        yield { ids: among(JSON.stringify(ids)), reached: ids.at(-1) ?? 0 };
+      }
+    }
+  }
+
+  /** Reads, in order, those of some rows that pass the filter's SQL. */
+  #prefiltered(rows: string): (...parameters: unknown[]) => number[] {
+    const condition = `${this.#key} ${rows} AND ${prefilter(this.#table, this.#filter)}`;
+    const sql = `SELECT ${this.#key} FROM ${this.#table} WHERE ${condition} ORDER BY 1 ${this.#sign === 1 ? 'ASC' : 'DESC'}`;
+    const statement = this.#database.sqlite.prepare<unknown[], number>(sql).pluck();
+    return (...parameters) => statement.all(...parameters);
+  }
+
+  /** Thousands of rows cross to JavaScript several times faster as one JSON text. */
+  #spans(sql: string, ...parameters: unknown[]): Span[] {
+    const all = `SELECT json_group_array(json_array(bucket, first_id, last_id)) FROM (${sql})`;
+    return JSON.parse(this.#database.column<string>(all, ...parameters).join('')) as Span[];
+  }
 }
