@@ -69,7 +69,7 @@ async function compareSizes(
     };
     for (const [name, args] of Object.entries(commands)) {
       const { ms, lines, code } = await timeCommand(args);
-      const worked = name === 'check' ? code !== 2 : code === 0 && (lines > 0 || name === 'export');
+      const worked = code === 0 && (lines > 0 || name === 'export' || name === 'check');
       if (!worked) throw new Error(`"${args.join(' ')}" printed ${lines} lines and ended with ${String(code)}.`);
       times.set(name, [...(times.get(name) ?? []), ms]);
     }

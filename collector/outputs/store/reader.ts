@@ -148,12 +148,10 @@ export class StoreReader {
       after,
       upTo,
     );
-    return { intents: keys.flatMap((key) => this.summary(key) ?? []), merges: this.merges(after, upTo) };
-  }
-
-  merges(after: number, upTo: number): Merge[] {
-    const sql = 'SELECT from_key AS fromKey, to_key AS toKey FROM merges WHERE at_id > ? AND at_id <= ? ORDER BY at_id';
-    return this.database.statement<Merge>(sql).all(after, upTo);
+    const merges = this.database
+      .statement<Merge>('SELECT from_key AS fromKey, to_key AS toKey FROM merges WHERE at_id > ? AND at_id <= ?')
+      .all(after, upTo);
+    return { intents: keys.flatMap((key) => this.summary(key) ?? []), merges };
   }
 
   /** Values that a facet of the filter has had, for completion. The newest records may not have added theirs yet. */
