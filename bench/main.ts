@@ -2,10 +2,12 @@ import { cpus } from 'node:os';
 import { api } from './dashboard-api.ts';
 import { dashboard } from './dashboard.ts';
 import { pinDriver, type Suite } from './harness.ts';
+import { run as hub } from './hub.ts';
 import { run as replay } from './replay.ts';
+import { run as store } from './store.ts';
 import { footprint, latency, rates, soak } from './tap.ts';
 
-const SUITES: Record<string, Suite> = { rates, latency, footprint, soak, replay, dashboard, api };
+const SUITES: Record<string, Suite> = { rates, latency, footprint, soak, replay, dashboard, api, store, hub };
 /** The others take minutes each, so they run when named. */
 const USUAL = ['rates', 'latency', 'footprint'];
 
