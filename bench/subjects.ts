@@ -45,14 +45,14 @@ const startMitmdump: StartProxy = (upstream) =>
   startProxy('mitmdump', (port) => {
     const folder = scratchFolder();
     const mode = `reverse:http://127.0.0.1:${upstream}@127.0.0.1:${port}`;
-    return ['--quiet', '--mode', mode, '-w', join(folder, 'flows'), '--set', `confdir=${folder}`];
+    return ['--mode', mode, '-w', join(folder, 'flows'), '--set', `confdir=${folder}`];
   });
 
 const startMockttp: StartProxy = (upstream) =>
   startProxy(process.execPath, (port) => [
     '--input-type=commonjs',
     '--eval',
-    `const server = require('mockttp').getLocal({ recordTraffic: false });
+    `const server = require('mockttp').getLocal();
     server.forAnyRequest().always().thenForwardTo('http://127.0.0.1:${upstream}');
     server.on('request', (request) => request.body.getText());
     server.on('response', (response) => response.body.getText());

@@ -96,8 +96,10 @@ export class Capture {
     this.#tracker.note(record, intent);
   }
 
-  flush(): Flushed {
+  /** `origin` marks the records as not captured here. */
+  flush(origin?: number): Flushed {
     const batch = this.#tracker.takeBatch();
+    if (origin !== undefined) for (const entry of batch.entries) Object.assign(entry, { origin });
     return { entries: batch.entries, ...this.#store.append(batch) };
   }
 

@@ -10,6 +10,8 @@ import { importPackets } from '../sources/packets/import.ts';
 import type { WireEvent } from '../wire/events.ts';
 import type { CaptureSettings } from './settings.ts';
 
+/** A HAR file or a packet capture comes from no database. */
+const FILE_ORIGIN = 0;
 const EVENTS_PER_BATCH = 600;
 const TICK_MS = 1000;
 
@@ -96,7 +98,7 @@ async function decode(steps: Steps, job: ImportJob, remember: (firstId: number) 
     if (time - tickedAt >= TICK_MS) capture.tick((tickedAt = time));
   };
   const flush = async (): Promise<void> => {
-    const { entries, lines, error } = capture.flush();
+    const { entries, lines, error } = capture.flush(FILE_ORIGIN);
     failed = error !== undefined;
     if (error) throw error;
     firstId ??= entries[0]?.record.id;

@@ -14,7 +14,6 @@ const BYTES_PER_COMMIT = 1024 * 1024;
 
 const port = parentPort as MessagePort;
 const settings = workerData as WorkerSettings;
-const utf8 = new TextEncoder();
 
 function send(message: FromWorker, transfer: ArrayBuffer[] = []): void {
   port.postMessage(message, transfer);
@@ -37,15 +36,10 @@ async function serve(): Promise<void> {
 
   function commit(jobs: number): void {
     const { entries, lines, error } = capture.flush();
-    const printed: string[] = [];
-    entries.forEach(({ record }, index) => {
-      const line = formatter.format(record, lines[index]);
-      if (line !== undefined) printed.push(line);
-    });
+    const { output, count } = formatter.formatBatch(entries, lines);
     otlp?.write(entries);
     tally?.add(entries);
-    const output = utf8.encode(printed.length > 0 ? `${printed.join('\n')}\n` : '');
-    send({ type: 'done', jobs, output, lines: printed.length, counts: tally?.drain(), storeError: error?.message }, [
+    send({ type: 'done', jobs, output, lines: count, counts: tally?.drain(), storeError: error?.message }, [
       output.buffer,
     ]);
   }

@@ -1,3 +1,4 @@
+import { Memo } from '../model/memo.ts';
 import type { Header } from '../model/record.ts';
 
 /** A request or response head. `method` and `target` are empty on a response; `status` is 0 on a request. */
@@ -18,15 +19,21 @@ export function parseHead(text: string): Head {
     : { version: third.slice(5), method: first, target: second, status: 0, headers };
 }
 
+/** Nearly every line has been seen before, and its shared strings are quick to compare and to look up later. */
+const headerLines = new Memo((line): Header | null => {
+  const colon = line.indexOf(':');
+  return colon > 0 ? [line.slice(0, colon), line.slice(colon + 1).trim()] : null;
+});
+
+/** The pairs are shared between heads, and must not be changed. */
 export function parseHeaders(text: string, from = 0): Header[] {
   const headers: Header[] = [];
   for (let start = from; start < text.length;) {
     const end = endOfLine(text, start);
-    const colon = text.indexOf(':', start);
-    const folded = text.charCodeAt(start) === 0x20 || text.charCodeAt(start) === 0x09;
-    const previous = folded ? headers.at(-1) : undefined;
-    if (previous) previous[1] += ` ${text.slice(start, end).trim()}`;
-    else if (colon > start && colon < end) headers.push([text.slice(start, colon), text.slice(colon + 1, end).trim()]);
+    const line = text.slice(start, end);
+    const folded = line[0] === ' ' || line[0] === '\t' ? headers.pop() : undefined;
+    const header: Header | null = folded ? [folded[0], `${folded[1]} ${line.trim()}`] : headerLines.get(line);
+    if (header) headers.push(header);
     start = end + 1;
   }
   return headers;

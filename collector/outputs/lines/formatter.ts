@@ -1,5 +1,7 @@
 import { matchesRecord, parseFilter, type Filter } from '../../filter/index.ts';
+import type { Entry } from '../../model/batch.ts';
 import type { TrafficRecord } from '../../model/record.ts';
+import { LineBuffer } from './line-buffer.ts';
 import { fitLine } from './shorten.ts';
 import { formatTerminalLine, type Terminal } from './terminal.ts';
 
@@ -23,11 +25,32 @@ export class LineFormatter {
     this.#filter = settings.filter === undefined ? undefined : parseFilter(settings.filter);
   }
 
-  /** `json` is the record as the store serialised it. Notes about the debugger itself pass any filter. */
+  /** `json` is the record as the store serialised it. */
   format(record: TrafficRecord, json?: string): string | undefined {
+    return this.#isPrinted(record) ? this.#line(record, json) : undefined;
+  }
+
+  /** The lines of a batch in a buffer of their own, which can move to another thread. */
+  formatBatch(entries: Entry[], jsons: string[]): { output: Uint8Array<ArrayBuffer>; count: number } {
     const { terminal, maxLineBytes, payloads } = this.#settings;
-    const isNote = record.type === 'log' || record.type === 'gap';
-    if (this.#filter && !isNote && !matchesRecord(this.#filter, record)) return undefined;
+    const output = new LineBuffer(jsons.reduce((bytes, json) => bytes + Math.min(json.length, maxLineBytes) + 1, 0));
+    entries.forEach(({ record }, index) => {
+      if (!this.#isPrinted(record)) return;
+      const json = jsons[index] ?? '';
+      // JSON in ASCII has nothing left to escape, and encoding it tells that for free.
+      const asItIs = !terminal && payloads && json.length + 1 < maxLineBytes && output.addIfAscii(json);
+      if (!asItIs) output.add(this.#line(record, json));
+    });
+    return { output: output.bytes, count: output.lines };
+  }
+
+  /** Notes about the debugger itself pass any filter. */
+  #isPrinted(record: TrafficRecord): boolean {
+    return !this.#filter || record.type === 'log' || record.type === 'gap' || matchesRecord(this.#filter, record);
+  }
+
+  #line(record: TrafficRecord, json?: string): string {
+    const { terminal, maxLineBytes, payloads } = this.#settings;
     const shown = payloads ? record : { ...record, payload: undefined, text: undefined, diff: undefined };
     if (terminal) return formatTerminalLine(shown, terminal);
     return fitLine(shown, (payloads && json) || JSON.stringify(shown), maxLineBytes);

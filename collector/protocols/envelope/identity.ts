@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import type { Keyring } from '../../keys/keyring.ts';
 import { asString, isObject } from '../../model/json.ts';
 import type { Identity, TrafficRecord } from '../../model/record.ts';
-import { detach } from '../masking/memo.ts';
+import { detach } from '../../model/memo.ts';
 import { bytesOf, formatTime, integerOf, stringOf, timeOf, wholeFields, writeBytes, writeTime } from './fields.ts';
 import { checkSignature, decodeSignature, signLike } from './signature.ts';
 

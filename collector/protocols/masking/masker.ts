@@ -3,7 +3,7 @@ import type { Header } from '../../model/record.ts';
 import { hideAfterScheme, maskAssignments, type Hide } from './assignments.ts';
 import { JsonWalk } from './json.ts';
 import { FINGERPRINT_DIGITS, isMarker, marker } from './marker.ts';
-import { detach, Memo } from './memo.ts';
+import { detach, Memo } from '../../model/memo.ts';
 import { holdsCredential, looksRandom, type Place, SecretNames } from './names.ts';
 import { maskShapes, SHAPE_CLUE } from './shapes.ts';
 

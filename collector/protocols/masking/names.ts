@@ -1,5 +1,5 @@
 import { asString, isObject, type JsonObject } from '../../model/json.ts';
-import { Memo } from './memo.ts';
+import { Memo } from '../../model/memo.ts';
 
 /**
  * What a name says about its value.
