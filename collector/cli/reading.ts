@@ -1,22 +1,20 @@
-import { once } from 'node:events';
 import { Option, type Command } from 'commander';
 import { parseFilter, type Filter } from '../filter/index.ts';
-import { codeOf } from '../model/errors.ts';
 import { StoreReader, type Query } from '../outputs/store/reader.ts';
 import { dbOption, keysOption, list, option, type DbOptions } from './options.ts';
-
-const WRITE_BYTES = 64 * 1024;
-const WRITE_EVERY_MS = 50;
 
 export interface FilterOptions extends DbOptions {
   filter?: string;
 }
 
-export interface ListOptions extends FilterOptions {
+export interface ReadingOptions extends FilterOptions {
   keys?: string;
   redact?: string[];
-  last?: number;
   json?: boolean;
+}
+
+export interface ListOptions extends ReadingOptions {
+  last?: number;
 }
 
 /** For the commands that read a database through a filter. `filterOf` joins its parts. */
@@ -47,18 +45,18 @@ export function addListOptions(command: Command, items: string): Command {
     if (!/^\d+$/.test(text.trim())) throw new Error('Give a whole number.');
     return Number(text);
   };
+  return addReadingOptions(command).addOption(option('-n, --last <count>', `only the newest so many ${items}`, amount));
+}
+
+/** `openReader` reads them. */
+export function addReadingOptions(command: Command): Command {
   return addFilterArgument(command)
-    .addOption(option('-n, --last <count>', `only the newest so many ${items}`, amount))
     .addOption(keysOption())
     .addOption(option('--redact <names>', 'further JSON fields to mask in what --keys decrypts', list))
     .addOption(option('--json', 'print JSON lines on a terminal too'));
 }
 
-export async function openReader({
-  db,
-  keys,
-  redact = [],
-}: Pick<ListOptions, 'db' | 'keys' | 'redact'>): Promise<StoreReader> {
+export async function openReader({ db, keys, redact = [] }: ReadingOptions): Promise<StoreReader> {
   if (keys === undefined) return new StoreReader(db);
   const [{ loadKeyring }, { DecryptingReader }] = await Promise.all([
     import('../keys/keyring-file.ts'),
@@ -83,24 +81,4 @@ export function listed<Item>(
     if (++seen === last) break;
   }
   return last !== undefined && seen === 0 ? [] : each({ ...query, order: 'oldest', after });
-}
-
-/** Writes to stdout at the pace of its reader. When that goes away, as `head` does, the command has done its job. */
-export async function writeOut(pieces: Iterable<string>): Promise<void> {
-  const { stdout } = process;
-  if (stdout.listenerCount('error') === 0) {
-    stdout.on('error', (error: Error) => {
-      if (codeOf(error) !== 'EPIPE') process.stderr.write(`Cannot write the output: ${error.message}\n`);
-      process.exit(codeOf(error) === 'EPIPE' ? process.exitCode : 1);
-    });
-  }
-  let text = '';
-  let writtenAt = performance.now();
-  for (const piece of pieces) {
-    text += piece;
-    if (text.length < WRITE_BYTES && performance.now() - writtenAt < WRITE_EVERY_MS) continue;
-    if (!stdout.write(text)) await once(stdout, 'drain');
-    [text, writtenAt] = ['', performance.now()];
-  }
-  if (text !== '' && !stdout.write(text)) await once(stdout, 'drain');
 }

@@ -9,6 +9,13 @@ import { callLines, describeSummary, progressBar, verdictLines, type Summary } f
 
 const CLEAR_LINE = '\r\x1b[K';
 
+interface Confirmation {
+  to: URL | undefined;
+  /** An address comes from an imported intent. */
+  fromImport: boolean;
+  yes: boolean;
+}
+
 /** What `replay` prints. Stdout has one result per intent; notes, progress and the summary go to stderr. */
 export class ReplayConsole {
   readonly #terminal: Terminal | undefined;
@@ -26,12 +33,15 @@ export class ReplayConsole {
     process.stdout.on('error', () => undefined);
   }
 
-  async confirm(intents: readonly IntentSummary[], to: URL | undefined, yes: boolean): Promise<void> {
-    const targets = to ? [to.origin] : [...new Set(intents.map(({ upstream }) => upstream))];
-    const what = `${intents.length} ${intents.length === 1 ? 'intent' : 'intents'} to ${targets.join(', ')}`;
+  async confirm(intents: readonly IntentSummary[], { to, fromImport, yes }: Confirmation): Promise<void> {
+    // As a URL is read, so that http://trusted@elsewhere shows where it leads.
+    const targets = new Set(intents.map(({ upstream = '' }) => (to ?? URL.parse(upstream))?.origin ?? 'no address'));
+    const count = `${intents.length} ${intents.length === 1 ? 'intent' : 'intents'}`;
+    const what = `${count} to ${[...targets].join(', ')}${fromImport ? ', as named by traffic that was captured elsewhere' : ''}`;
     if (yes) this.#log('replaying', `Replaying ${what}.`, { count: intents.length });
     else if (!process.stdin.isTTY) {
-      throw new UsageError(`This would replay ${what}, and the agents would really act. Add --yes to go on.`);
+      const choices = fromImport ? 'Name the agent with --to, or add' : 'Add';
+      throw new UsageError(`This would replay ${what}, and the agents would really act. ${choices} --yes to go on.`);
     } else {
       const prompt = createInterface({ input: process.stdin, output: process.stderr });
       const question = printable(`Replay ${what}? The agents will really act. [y/N] `);
@@ -39,7 +49,7 @@ export class ReplayConsole {
       prompt.close();
       if (!/^\s*y(es)?\s*$/i.test(answer)) throw new UserError('Nothing was sent.');
     }
-    this.#showsProgress = process.stderr.isTTY;
+    this.#showsProgress = process.stderr.isTTY && this.#total !== undefined;
     this.#write(process.stderr, []);
   }
 
@@ -62,9 +72,13 @@ export class ReplayConsole {
   verdict(record: TrafficRecord): void {
     this.#done += 1;
     if (!record.same) this.#notSame += 1;
-    this.#write(process.stdout, this.#terminal ? verdictLines(record, this.#terminal) : [printable(JSON.stringify(record))]);
+    this.#write(
+      process.stdout,
+      this.#terminal ? verdictLines(record, this.#terminal) : [printable(JSON.stringify(record))],
+    );
     // Whoever pipes stdout away still needs to see why nothing was sent.
-    if (!this.#terminal && record.error && this.#total === undefined) this.#log('failed', record.error.message, { level: 'error' });
+    if (!this.#terminal && record.error && this.#total === undefined)
+      this.#log('failed', record.error.message, { level: 'error' });
   }
 
   summary(summary: Summary): void {

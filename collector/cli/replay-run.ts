@@ -3,7 +3,7 @@ import { messageOf, UsageError, UserError } from '../model/errors.ts';
 import type { IntentSummary } from '../model/intent.ts';
 import type { TrafficRecord } from '../model/record.ts';
 import { StoreReader } from '../outputs/store/reader.ts';
-import { parseHeader, parseTarget } from '../replay/addressing.ts';
+import { originOf, parseHeader, parseTarget } from '../replay/addressing.ts';
 import { parseSet, parseUnset } from '../replay/edits.ts';
 import { parsePath } from '../replay/json-path.ts';
 import { junitReport } from '../replay/junit.ts';
@@ -75,7 +75,12 @@ export async function replay(intentId: string | undefined, options: CommandOptio
     onStored: ({ error }) => error && output.notes([`The replay is not being stored: ${error.message}`]),
   });
   try {
-    if (filter !== undefined && !dryRun) await output.confirm(intents, wanted.to, options.yes ?? false);
+    // Whoever wrote an imported file chose its addresses, and would be sent the user's credentials.
+    const imported = new Set(intents.filter(({ intentKey }) => reader.isImported(intentKey)));
+    const fromImport = wanted.to === undefined && imported.size > 0;
+    if (!dryRun && (filter !== undefined || fromImport)) {
+      await output.confirm(intents, { to: wanted.to, fromImport, yes: options.yes ?? false });
+    }
     // Opened first, so that a bad path shows before any agent has acted.
     const junit = options.junit === undefined || dryRun ? undefined : openReport(options.junit);
     const running = new Set<RunningReplay>();
@@ -87,10 +92,14 @@ export async function replay(intentId: string | undefined, options: CommandOptio
     process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
 
     const replayOne = async (summary: IntentSummary): Promise<TrafficRecord | undefined> => {
-      const planned = replayer.plan(replayer.load(summary), wanted);
+      const pinned = imported.has(summary) && { imported: true, to: wanted.to ?? new URL(originOf(summary)) };
+      const planned = replayer.plan(replayer.load(summary), { ...wanted, ...pinned });
       output.notes(planned.notes);
       if (dryRun) {
-        output.dryRun(summary.intentId, planned.calls.map((call) => showCall(call, replayer.masker)));
+        output.dryRun(
+          summary.intentId,
+          planned.calls.map((call) => showCall(call, replayer.masker)),
+        );
         return undefined;
       }
       const started = replayer.start(planned, { ignored, timeoutMs: options.timeout });

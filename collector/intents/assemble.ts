@@ -2,7 +2,7 @@ import type { A2aMessage, A2aPayload, Artifact, Part } from '../model/a2a.ts';
 import { isObject } from '../model/json.ts';
 import type { TrafficRecord } from '../model/record.ts';
 import { isTerminal } from '../model/states.ts';
-import { objectsIn, statusOf, textOfArtifacts, textOfParts } from '../protocols/a2a/parts.ts';
+import { objectsIn, statusOf, textOfArtifacts, textOfParts, workOf } from '../protocols/a2a/parts.ts';
 
 export interface Assembled {
   /** The conversation in order, each message once. */
@@ -30,7 +30,7 @@ export function assemble(records: Iterable<TrafficRecord>): Assembled {
       if (record.type === 'response' && !record.error) answer = record.text ?? answer;
       continue;
     }
-    const payload: A2aPayload = isObject(record.payload) && !record.error ? record.payload : {};
+    const payload = workOf(record);
     conversation.add(payload);
     artifacts.add(record, payload);
   }

@@ -5,7 +5,7 @@ import type { NoticeEvent } from '../wire/events.ts';
 import { parseCardKeys } from './rules/card-keys.ts';
 import { History } from './rules/history/history.ts';
 import { RULES } from './rules/index.ts';
-import { STOP, type Rule, type RuleSettings, type Scope, type Seen, type Timer, type Verdict } from './rules/rule.ts';
+import { findingOf, STOP, type Rule, type RuleSettings, type Scope, type Seen, type Timer } from './rules/rule.ts';
 import { parseThresholds } from './rules/thresholds.ts';
 import { Waits } from './rules/waits.ts';
 
@@ -130,12 +130,6 @@ function covers(
   return (
     (protocols?.includes(protocol) ?? true) && (types?.includes(type) ?? true) && (methods?.includes(method) ?? true)
   );
-}
-
-function findingOf({ code, severity, hint }: Rule, verdict: Verdict): Finding {
-  return typeof verdict === 'string'
-    ? { code, severity, message: verdict, hint }
-    : { code, severity: verdict.severity ?? severity, message: verdict.message, hint: verdict.hint ?? hint };
 }
 
 function watch(rule: Rule, timer: Timer<unknown>, waits: Waits<Pending>, seen: Seen): void {

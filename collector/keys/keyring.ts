@@ -25,7 +25,7 @@ export function deriveKey(sharedKey: Buffer, name: string): PayloadKey {
   return { name, id, aesKey: derived.subarray(0, AES_KEY_LENGTH), derivedNonce: derived.subarray(AES_KEY_LENGTH) };
 }
 
-export function publicHalf(key: KeyObject): KeyObject {
+function publicHalf(key: KeyObject): KeyObject {
   return key.type === 'private' ? createPublicKey(key) : key;
 }
 

@@ -2,22 +2,32 @@ import { createPrivateKey, createPublicKey, type KeyObject } from 'node:crypto';
 
 const BLOCK = /-----\s*BEGIN\s+([A-Z0-9\s]+?)\s*-----(.*?)-----\s*END/gs;
 
-export const KEY_KINDS = {
+const KEY_KINDS = {
   exchangeKey: { algorithm: 'X25519', make: 'openssl genpkey -algorithm X25519' },
   signingKey: { algorithm: 'P-256', make: 'openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256' },
 } as const;
 
 export type KeyKind = keyof typeof KEY_KINDS;
 
+export interface PemBlock {
+  label: string;
+  body: string;
+}
+
+/** The blocks of a text, however its lines were wrapped or escaped on the way. */
+export function pemBlocks(text: string): PemBlock[] {
+  return Array.from(text.matchAll(BLOCK), ([, label = '', body = '']) => ({
+    label: label.replace(/\s+/g, ' '),
+    body: body.replace(/\\[rn]|\s/g, ''),
+  }));
+}
+
 /**
- * Reads a private key, public key or certificate, however its lines were wrapped or escaped on the way. The message
- * of an error follows the key's name in a sentence, and never quotes the text.
+ * Reads a private key, public key or certificate. The message of an error follows the key's name in a sentence, and
+ * never quotes the text.
  */
 export function readPem(text: string, kind: KeyKind): KeyObject {
-  const blocks = Array.from(text.matchAll(BLOCK), ([, label = '', body = '']) => ({
-    label: label.replace(/\s+/g, ' '),
-    body,
-  }));
+  const blocks = pemBlocks(text);
   // `openssl ecparam -genkey` writes the curve's parameters first.
   const block = blocks.find(({ label }) => label.endsWith('PRIVATE KEY')) ?? blocks.at(0);
   if (!block) {
@@ -26,7 +36,7 @@ export function readPem(text: string, kind: KeyKind): KeyObject {
   if (`${block.label}${block.body}`.includes('ENCRYPTED')) {
     throw new Error('has a passphrase. Write a copy without one: openssl pkey -in FILE -out COPY');
   }
-  const key = createKey(block.label, block.body.replace(/\\[rn]|\s/g, ''));
+  const key = createKey(block);
   const algorithm = algorithmOf(key);
   if (algorithm !== KEY_KINDS[kind].algorithm) {
     const swapped = Object.values(KEY_KINDS).some((other) => other.algorithm === algorithm);
@@ -36,8 +46,8 @@ export function readPem(text: string, kind: KeyKind): KeyObject {
   return key;
 }
 
-function createKey(label: string, base64: string): KeyObject {
-  const pem = `-----BEGIN ${label}-----\n${base64.replace(/.{1,64}/g, '$&\n')}-----END ${label}-----\n`;
+export function createKey({ label, body }: PemBlock): KeyObject {
+  const pem = `-----BEGIN ${label}-----\n${body.replace(/.{1,64}/g, '$&\n')}-----END ${label}-----\n`;
   try {
     return label.endsWith('PRIVATE KEY') ? createPrivateKey(pem) : createPublicKey(pem);
   } catch (error) {

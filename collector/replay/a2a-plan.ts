@@ -1,8 +1,8 @@
 import { UserError } from '../model/errors.ts';
-import { asString } from '../model/json.ts';
 import type { TrafficRecord } from '../model/record.ts';
 import { clientChoosesId } from '../model/intent.ts';
 import { OPERATIONS, UNNAMED_OPERATIONS } from '../protocols/a2a/operations.ts';
+import { idOf } from '../protocols/a2a/show.ts';
 import { IdMap, withFreshness } from './a2a-ids.ts';
 import { playA2a, type Step } from './a2a-play.ts';
 import { draftSend, operationOf, routeOf, taskCall, withBody } from './a2a-request.ts';
@@ -92,10 +92,8 @@ function freshSteps(original: Original, turns: CapturedCall[], ids: IdMap, plann
     turn += 1;
     const edits = planning.edits.filter((edit) => edit.turn === turn);
     const { draft, payload } = draftSend(captured.request, edits, planning);
-    const stated = (name: string): string | undefined => {
-      const id = memberOf(memberOf(payload, 'message'), name) ?? memberOf(payload, name);
-      return typeof id === 'number' ? String(id) : asString(id);
-    };
+    const stated = (name: string): string | undefined =>
+      idOf(memberOf(memberOf(payload, 'message'), name) ?? memberOf(payload, name));
     ids.renew('message', record.messageId);
     if (turn === 1) startAnew(record, { taskId: stated('taskId'), contextId: stated('contextId') }, ids, planning);
     const editedNames = edits.map(({ path }) => path.at(-1));

@@ -1,8 +1,8 @@
-import type { A2aPayload } from '../model/a2a.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import type { TrafficRecord } from '../model/record.ts';
 import { isActive, isTerminal } from '../model/states.ts';
 import { OPERATIONS } from '../protocols/a2a/operations.ts';
+import { workOf } from '../protocols/a2a/parts.ts';
 import { headerValue } from '../wire/head.ts';
 import type { IdMap } from './a2a-ids.ts';
 import type { OutgoingCall, RunningCall } from './call.ts';
@@ -97,8 +97,9 @@ function overlaps(earlier: CapturedCall, later: CapturedCall): boolean {
   return (responseOf(earlier)?.id ?? Infinity) > later.request.record.id;
 }
 
-function namesTask({ payload, error, http }: TrafficRecord): boolean {
-  const { task, statusUpdate, artifactUpdate } = (payload ?? {}) as A2aPayload;
+function namesTask(record: TrafficRecord): boolean {
+  const { error, http } = record;
+  const { task, statusUpdate, artifactUpdate } = workOf(record);
   return (
     !error &&
     (task?.id ?? statusUpdate ?? artifactUpdate ?? headerValue(http?.headers ?? [], 'x-task-id')) !== undefined

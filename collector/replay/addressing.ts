@@ -64,7 +64,7 @@ export function targetOf({ http }: TrafficRecord): string {
   return escaped.startsWith('/') ? escaped : `/${escaped}`;
 }
 
-export function originOf({ upstream }: TrafficRecord): string {
+export function originOf({ upstream }: Pick<TrafficRecord, 'upstream'>): string {
   const url = URL.parse(upstream ?? '');
   if (url && /^https?:$/.test(url.protocol)) return url.origin;
   throw new UserError('The capture does not say where this call went. Name the agent with --to.');

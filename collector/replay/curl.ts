@@ -6,11 +6,11 @@ import { printable } from '../model/printable.ts';
 import type { Header } from '../model/record.ts';
 import { IDENTITY_HEADER } from '../protocols/envelope/identity.ts';
 import { containsMask } from '../protocols/masking/marker.ts';
+import { frameGrpcMessage } from '../wire/framing.ts';
 import { jsonBody, rebuiltSend } from './a2a-request.ts';
 import { capturedBody, carrierOf, lastingHeaders, originOf, targetOf, TOKEN } from './addressing.ts';
 import type { Original } from './original.ts';
 import { firstRequest } from './outcome.ts';
-import { framed } from './send-grpc.ts';
 
 const MARKERS = /\[masked-[0-9a-f]+\]/g;
 const PLACEHOLDER = 'YOUR_CREDENTIAL';
@@ -45,7 +45,7 @@ export function curlCommand(original: Original): string {
     ...headers.map(([name, value]) => `-H ${quoted(printable(value === '' ? `${name};` : `${name}: ${value}`))}`),
   ];
 
-  const body = carrier === 'grpc' ? framed(bodyOf(request)) : bodyOf(request);
+  const body = carrier === 'grpc' ? frameGrpcMessage(bodyOf(request)) : bodyOf(request);
   const text = isUtf8(body) ? body.toString() : undefined;
   // A control character would act on the terminal that it is pasted into, so such a body travels as base64.
   const isPlain = text !== undefined && printable(text) === text;

@@ -80,7 +80,7 @@ function controlCall(
     note("No control stream is opened: under the original's id it could end the real caller's.");
     return undefined;
   }
-  const moved = to !== undefined && to.origin !== URL.parse(intent.upstream ?? '')?.origin;
+  const moved = to !== undefined && (planning.imported || to.origin !== URL.parse(intent.upstream ?? '')?.origin);
   const sharedPort = opening.record.upstream === intent.upstream;
   if (moved && !sharedPort && !controlTo) {
     note("No control stream is opened, since the target's gRPC port is not known. Name it with --control-to.");

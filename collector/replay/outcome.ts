@@ -1,11 +1,11 @@
 import { assemble } from '../intents/assemble.ts';
 import type { A2aPayload, Part } from '../model/a2a.ts';
 import type { Entry } from '../model/batch.ts';
-import { isObject, type JsonObject } from '../model/json.ts';
+import { type JsonObject } from '../model/json.ts';
 import type { TrafficRecord } from '../model/record.ts';
 import { isActive, type State } from '../model/states.ts';
 import { OPERATIONS } from '../protocols/a2a/operations.ts';
-import { objectsIn, statusOf } from '../protocols/a2a/parts.ts';
+import { objectsIn, statusOf, workOf } from '../protocols/a2a/parts.ts';
 import { turnCalls } from './a2a-plan.ts';
 import { withoutNoise } from './diff.ts';
 import { lastIntentCall } from './envelope-plan.ts';
@@ -84,17 +84,13 @@ function turnOutcome(entries: Entry[], { request, replies }: CapturedCall, next:
   const records = entries
     .slice(entries.indexOf(request) + 1, next && entries.indexOf(next))
     .map(({ record }) => record);
-  const payloadOf = ({ payload, error }: TrafficRecord): A2aPayload => (isObject(payload) && !error ? payload : {});
   const settling = isSettled(state)
-    ? records.findLast((record) => record.state === state && statusOf(payloadOf(record)))
+    ? records.findLast((record) => record.state === state && statusOf(workOf(record)))
     : undefined;
-  const said = [
-    ...replies.map((record) => payloadOf(record).message),
-    settling && statusOf(payloadOf(settling))?.message,
-  ];
+  const said = [...replies.map((record) => workOf(record).message), settling && statusOf(workOf(settling))?.message];
   // Some agents stream their answer as the messages of status updates. Where a cancel cuts them off is chance.
   const updates = state === 'canceled' ? [] : replies.filter((record) => isActive(record.state));
-  const progress = updates.flatMap((record) => objectsIn(payloadOf(record).statusUpdate?.status?.message?.parts));
+  const progress = updates.flatMap((record) => objectsIn(workOf(record).statusUpdate?.status?.message?.parts));
   const cancels = records.filter(({ method }) => method === OPERATIONS.cancel.name);
   const failed = [...replies, ...cancels].find(({ error, ended }) => error && ended !== 'client-closed');
   return {

@@ -12,6 +12,8 @@ export interface ReplayOptions {
   controlTo?: URL;
   /** When set, the only origins that may be called. */
   allowed?: readonly string[];
+  /** The original was captured elsewhere, so no call goes to an address in it. It needs `to`. */
+  imported?: boolean;
   edits: Edit[];
   headers: Header[];
   query: [name: string, value: string][];

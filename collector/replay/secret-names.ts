@@ -1,4 +1,4 @@
-import type { TrafficRecord } from '../model/record.ts';
+import { queryOf } from '../protocols/a2a/request-line.ts';
 import { containsMask, isMarker } from '../protocols/masking/marker.ts';
 import type { Masker } from '../protocols/masking/masker.ts';
 import { mapLeaves } from './json-path.ts';
@@ -29,15 +29,15 @@ export function learnSecretNames(masker: Masker, { entries }: Original, { header
     requests.flatMap(({ http }) => http?.headers ?? []),
     headers,
   );
-  learn('query', requests.flatMap(queryOf), [...query, ...(to?.searchParams ?? [])]);
+  learn(
+    'query',
+    requests.flatMap(({ http }) => [...(queryOf(http?.path ?? '') ?? [])]),
+    [...query, ...(to?.searchParams ?? [])],
+  );
   for (const { payload } of records.filter(({ masked }) => masked)) {
     mapLeaves(payload, (leaf, path) => {
       const name = String(path.at(-1) ?? 0);
       if (typeof leaf === 'string' && isMarker(leaf) && !CONTENT_FIELD.test(name)) masker.learnName(name, 'field');
     });
   }
-}
-
-function queryOf({ http }: TrafficRecord): [string, string][] {
-  return [...new URLSearchParams(http?.path?.split('?')[1])];
 }

@@ -15,7 +15,9 @@ export function findOriginal(reader: StoreReader, id: string): IntentSummary {
   const found = originals.length > 0 ? originals : named;
   const [only] = found;
   if (!only)
-    throw new UserError(`There is no intent "${id}" in ${reader.database.file}. "a2a-debugger intents" lists them.`);
+    throw new UserError(
+      `There is no intent "${id}" in ${reader.database.file}. "a2a-debugger intents" lists them. For a filter, or the start of an id, use --filter.`,
+    );
   if (found.length === 1) return only;
   const choices = found
     .slice(0, MAX_LISTED)

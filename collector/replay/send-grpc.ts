@@ -1,5 +1,6 @@
 import { Client, credentials, Metadata, status, type StatusObject } from '@grpc/grpc-js';
 import type { Header } from '../model/record.ts';
+import { frameGrpcMessage } from '../wire/framing.ts';
 import { headerValue } from '../wire/head.ts';
 import type { OutgoingCall, RunningCall } from './call.ts';
 import type { Tape } from './recorder.ts';
@@ -27,7 +28,7 @@ export function sendGrpc(call: OutgoingCall, tls: TlsSettings, tape: Tape): Omit
     answered = true;
   };
   stream.on('metadata', (received: Metadata) => answer(headersOf(received)));
-  stream.on('data', (message: Buffer) => tape.data('server', framed(message)));
+  stream.on('data', (message: Buffer) => tape.data('server', frameGrpcMessage(message)));
   // The status says the same.
   stream.on('error', () => undefined);
   stream.on('status', ({ code, details, metadata: trailers }: StatusObject) => {
@@ -47,7 +48,7 @@ export function sendGrpc(call: OutgoingCall, tls: TlsSettings, tape: Tape): Omit
 
   const write = (message: Uint8Array): void => {
     if (!stream.writable) return;
-    tape.data('client', framed(message));
+    tape.data('client', frameGrpcMessage(message));
     stream.write(Buffer.from(message));
   };
   const hangUp = (): void => stream.cancel();
@@ -87,10 +88,4 @@ function headersOf(metadata: Metadata): Header[] {
   return Object.entries(metadata.toJSON()).flatMap(([name, values]) =>
     values.map((value): Header => [name, typeof value === 'string' ? value : value.toString('base64')]),
   );
-}
-
-export function framed(message: Uint8Array): Buffer {
-  const prefix = Buffer.alloc(5);
-  prefix.writeUInt32BE(message.length, 1);
-  return Buffer.concat([prefix, message]);
 }

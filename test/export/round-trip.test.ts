@@ -1,10 +1,11 @@
+import { once } from 'node:events';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { contentOf, intentsIn, newFile, reading, recordsIn } from '../store/support.ts';
-import { jsonLines, run, startTap, tempFolder } from '../support/cli.ts';
+import { jsonLines, run, spawnCli, startTap, tempFolder } from '../support/cli.ts';
 import { INVENTORY, peerRuns, startPeer } from '../support/peer.ts';
 import { missing } from '../support/programs.ts';
 import { runSession } from '../support/sdk-session.ts';
@@ -219,4 +220,33 @@ test('a database and an export of format 1 still open', async () => {
   expect(contentOf(imported)).toEqual(contentOf(stored));
   expect(intentsIn(stored, '上海')).toMatchObject([{ state: 'completed' }]);
   expect(await run(['import', fixture('chromium.har'), '--db', stored])).toMatchObject({ code: 0 });
+});
+
+test("the sanitised HAR file of Chrome's DevTools", async () => {
+  const db = newFile();
+  expect(await run(['import', fixture('devtools.har'), '--db', db])).toMatchObject({ code: 0, stderr: '' });
+  const intents = await outcomes(db);
+  const codes = ({ findings }) => findings.map(({ code }) => code);
+  expect(intents.map((intent) => [intent.intentId, intent.text, ...codes(intent)])).toEqual([
+    ['t-plain', 'Grüße 上海 😀'],
+    ['t-stream', 'Grüße 上海 😀'],
+    ['denied', undefined, 'auth-missing'],
+    ['reset', undefined, 'answer-cut'],
+    ['cors', undefined, 'client-timeout'],
+    ['tls', undefined, 'upstream-down'],
+    ['inv-req-appended', undefined, 'identity-expired', 'no-key', 'intent-expired', 'trust-too-low'],
+  ]);
+  expect(intents[2].findings[0].hint).toContain('sanitised');
+  const [first, second] = recordsIn(db, 'type:event').map(({ time }) => Date.parse(time));
+  expect(second - first).toBeGreaterThan(100);
+});
+
+test('a file is imported whole when the reader of --print has left', async () => {
+  const [file, db] = [join(tempFolder(), 'large.jsonl'), newFile()];
+  const record = { type: 'event', time: '2027-01-02T12:00:00.000Z', findings: [], text: 'word '.repeat(20_000) };
+  writeFileSync(file, Array.from({ length: 30 }, (_, at) => JSON.stringify({ ...record, id: at + 1 })).join('\n'));
+  const child = spawnCli(['import', file, '--db', db, '--print']);
+  child.stdout.destroy();
+  expect((await once(child, 'exit'))[0]).toBe(0);
+  expect(recordsIn(db, 'type:event')).toHaveLength(30);
 });

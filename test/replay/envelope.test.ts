@@ -1,12 +1,8 @@
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { generateAgent } from '../../collector/keys/generate.ts';
-import { loadKeyring } from '../../collector/keys/keyring-file.ts';
-import { startEnvelopeAgent } from '../../collector/demo/envelope-agent.ts';
-import { Party } from '../../collector/demo/envelope-party.ts';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { run, startTap, tempFolder } from '../support/cli.ts';
-import { INVENTORY, LAYOUTS, ORDER, peerRuns, startPeer } from '../support/peer.ts';
+import { LAYOUTS, ORDER, peerRuns, startPeer } from '../support/peer.ts';
 import { missing } from '../support/programs.ts';
 import { openDashboard, storedRecords } from './support.ts';
 
@@ -152,30 +148,44 @@ describe.skipIf(missing(peerRuns(), 'the Python packages of peer.py'))(
       await imported.close();
     });
 
-    test('--as sends under a generated identity that the receiver trusts', async () => {
-      const folder = tempFolder();
-      for (const name of ['inventory.x25519.pem', 'inventory.p256.pem', 'order.x25519.pub.pem', 'order.p256.pub.pem']) {
-        copyFileSync(join(peer.dir, name), join(folder, name));
-      }
-      const keys = join(folder, 'keys.yaml');
-      writeFileSync(keys, readFileSync(peer.sidecarKeys));
-      generateAgent(keys, 'agent://acme.example/debugger/v1', ['read_only']);
-      const agent = await startEnvelopeAgent(new Party(INVENTORY, loadKeyring(keys), { tag: 'both', bound: false }), {
-        stages: [],
-        answer: ({ sku }) => ({ sku, stock: 42, unit: 'pcs' }),
-      });
-      const { intentId } = await capture();
-      const { code, lines } = await replay(
+    test("an imported intent's control address is not called unless it is named", async () => {
+      const { intentId } = await capture({ control: true });
+      const db = join(tempFolder(), 'imported.db');
+      await run(['import', '-', '--db', db], { input: (await run(['export', intentId, '--db', tap.db])).stdout });
+      const to = `127.0.0.1:${peer.httpPort}`;
+      const { lines, stderr } = await run([
+        'replay',
         intentId,
-        keys,
-        '--as',
-        'agent://acme.example/debugger/v1',
+        '--db',
+        db,
+        '--keys',
+        peer.bothKeys,
         '--to',
-        agent.url,
-      );
-      await agent.close();
-      expect(lines).toMatchObject([{ from: 'agent://acme.example/debugger/v1', same: true }]);
-      expect(code).toBe(0);
+        to,
+        '--dry-run',
+      ]);
+      expect(lines[0].calls).toMatchObject([{ name: 'Intent' }]);
+      expect(stderr).toContain('--control-to');
+    });
+
+    test('--as is executed by a receiver that was given the generated public keys, and by no other', async () => {
+      const [own, receiver] = [tempFolder(), tempFolder()];
+      for (const folder of [own, receiver]) cpSync(peer.dir, folder, { recursive: true });
+      const [keys, identity] = [join(own, 'sidecar.yaml'), 'agent://acme.example/debugger/v1'];
+      await run(['keys', 'generate', identity, '--keys', keys, '--capabilities', 'place_order,cancel_order']);
+      // This peer knows one caller, by the files of the order agent.
+      for (const kind of ['x25519', 'p256']) {
+        cpSync(join(own, `debugger-v1.${kind}.pub.pem`), join(receiver, `order.${kind}.pub.pem`));
+      }
+      const trusting = await startPeer({ dir: receiver });
+      onTestFinished(() => trusting.close());
+      const { intentId } = await capture();
+
+      const { code, lines } = await replay(intentId, keys, '--as', identity, '--to', trusting.httpPort);
+      expect(await trusting.nextOutcome()).toBe('executed');
+      expect([code, lines]).toMatchObject([0, [{ from: identity, same: true }]]);
+      expect((await replay(intentId, keys, '--as', identity)).code).toBe(1);
+      expect(await peer.nextOutcome()).toBe('refused');
     });
   },
 );

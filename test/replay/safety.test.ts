@@ -213,3 +213,17 @@ test('a filter asks first, then gives a line each, a summary and a JUnit report,
   const again = await run([...args, '--yes', '--ignore', 'reply[*].text']);
   expect({ code: again.code, count: again.lines.length }).toEqual({ code: 0, count: 4 });
 });
+
+test.each(['jsonl', 'har'])('an address in an imported %s file is named, and needs a yes', async (format) => {
+  const [named, chosen] = [await startServer(echo), await startServer(echo)];
+  const { stdout: input } = await run(['export', '--format', format, '--db', (await captured(named.url)).db]);
+  const db = join(tempFolder(), 'imported.db');
+  await run(['import', '-', '--db', db], { input });
+  const replay = (...args) => run(['replay', 'm-2', '--db', db, '-H', 'Authorization: Bearer planted', ...args]);
+
+  expect(await replay()).toMatchObject({ code: 2, stderr: expect.stringMatching(`${named.url}.*--to.*--yes`) });
+  expect(await replay('--to', chosen.url)).toMatchObject({ code: 0 });
+  expect(named.received).toEqual([]);
+  expect(await replay('--yes')).toMatchObject({ code: 0 });
+  expect(named.received).toHaveLength(1);
+});

@@ -1,9 +1,12 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { parseCardKeys } from '../../collector/intents/rules/card-keys.ts';
 import { failure, fetchCard, card, rpc, send } from '../a2a/traffic.ts';
 import { openCapture } from '../support/capture.ts';
-import { run, tempFolder } from '../support/cli.ts';
+import { run, spawnCli, tempFolder } from '../support/cli.ts';
 
 describe('check', () => {
   let db;
@@ -31,6 +34,17 @@ describe('check', () => {
     ]);
     expect(stdout).not.toContain('\u009b');
     expect([code, stderr]).toEqual([1, 'Problems: 1 error, 1 warning, 1 info.\n']);
+  });
+
+  test('still fails when its reader has gone', async () => {
+    const child = spawnCli(['check', '--db', db]);
+    child.stdout.destroy();
+    expect((await once(child, 'exit'))[0]).toBe(1);
+  });
+
+  test('fails on an empty capture', async () => {
+    const empty = await openCapture();
+    expect(await run(['check', '--db', empty.db])).toMatchObject({ code: 1, stderr: expect.stringContaining('empty') });
   });
 
   test.each([
@@ -68,4 +82,11 @@ test.each([
   await expect(openCapture({ ...settings, cardKeys: cardKeys === undefined ? undefined : file })).rejects.toThrow(
     message,
   );
+});
+
+test('--card-keys reads PEM that lost its line breaks in a variable', () => {
+  const { publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  const pem = publicKey.export({ type: 'spki', format: 'pem' });
+  const keys = parseCardKeys([' ', '\\n', ''].map((gap) => pem.replaceAll('\n', gap)).join('\r\n'));
+  expect(keys.map(({ key }) => key.equals(publicKey))).toEqual([true, true, true]);
 });

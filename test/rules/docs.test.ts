@@ -27,7 +27,7 @@ a2a-debugger query finding:silent-drop
 a2a-debugger check --fail-on warning --ignore task-failed 'since:1h'
 \`\`\`
 
-\`check [FILTER]\` groups the stored findings of matching records and intents. A fault that repeats at one agent is one problem. Off a terminal each problem is a JSON line with \`code\`, \`severity\`, \`message\`, \`hint\`, \`to\`, \`count\`, \`first\`, \`last\` and up to three \`intentIds\`. It exits 1 if a problem is at or above \`--fail-on\` (\`error\` by default; also \`warning\`, \`info\` and \`never\`), so it can gate a CI job. Its summary, on stderr, says when the capture is empty or has gaps.
+\`check [FILTER]\` groups the stored findings of matching records and intents. A fault that repeats at one agent is one problem. Off a terminal each problem is a JSON line with \`code\`, \`severity\`, \`message\`, \`hint\`, \`to\`, \`count\`, \`first\`, \`last\` and up to three \`intentIds\`. It exits 1 if a problem is at or above \`--fail-on\` (\`error\` by default; also \`warning\`, \`info\` and \`never\`), so it can gate a CI job. An empty capture fails too. Its summary, on stderr, says when nothing matches or the capture has gaps. With \`--keys\` it also judges the envelopes that were captured without their keys.
 
 ## Thresholds
 

@@ -102,3 +102,29 @@ test.skipIf(missing(peerRuns(), "peer.py's Python packages"))(
     expect(intents.lines).toMatchObject([{ intentId, preview: '{"sku":"SEALED-7"}', findings: [] }]);
   },
 );
+
+test.skipIf(missing(peerRuns(), "peer.py's Python packages"))(
+  '--keys names the faults that only keys show',
+  async () => {
+    const peer = await startPeer();
+    onTestFinished(() => peer.close());
+    const tap = await startTap([peer.httpPort]);
+    const faults = {
+      'bad-signature': 'signature-invalid',
+      'identity-forged': 'identity-signature-invalid',
+      'not-json': 'payload-not-json',
+      tampered: 'decrypt-failed',
+      capabilities: 'capability-mismatch',
+    };
+    await Promise.all(Object.keys(faults).map((fault) => peer.send({ http: tap.port, fault, id: fault })));
+    await tap.waitForAll(({ type }) => type === 'response', 5);
+    const options = ['--db', tap.db, '--keys', peer.sidecarKeys];
+    const [requests, checked] = await Promise.all([
+      run(['query', 'type:request', ...options]),
+      run(['check', ...options]),
+    ]);
+    const found = requests.lines.map(({ intentId, findings }) => [intentId, findings.map(({ code }) => code).join()]);
+    expect(Object.fromEntries(found)).toEqual(faults);
+    expect(checked.lines.map(({ code }) => code)).toEqual(expect.arrayContaining(Object.values(faults)));
+  },
+);

@@ -5,27 +5,27 @@ import { isAtLeast, Problems, SEVERITIES, type Problem } from '../../intents/rul
 import { printable } from '../../model/printable.ts';
 import type { Severity, TrafficRecord } from '../../model/record.ts';
 import { paint, terminalOf, type Terminal } from '../../outputs/lines/terminal.ts';
-import { StoreReader } from '../../outputs/store/reader.ts';
+import type { StoreReader } from '../../outputs/store/reader.ts';
 import { list, option } from '../options.ts';
-import { addFilterArgument, filterOf, writeOut, type FilterOptions } from '../reading.ts';
+import { addReadingOptions, filterOf, openReader, type ReadingOptions } from '../reading.ts';
+import { writeOut } from '../stdout.ts';
 
 const COLOURS = { error: 'red', warning: 'yellow', info: 'gray' } as const;
 
-interface CheckOptions extends FilterOptions {
+interface CheckOptions extends ReadingOptions {
   failOn: Severity | 'never';
   ignore?: string[];
-  json?: boolean;
 }
 
 export function define(command: Command): void {
-  addFilterArgument(command)
+  addReadingOptions(command)
     .addOption(
       option('--fail-on <severity>', 'exit 1 on a finding of this severity or worse')
         .choices([...SEVERITIES.toReversed(), 'never'])
         .default('error'),
     )
     .addOption(option('--ignore <codes>', 'leave out these findings', list))
-    .addOption(option('--json', 'print JSON lines on a terminal too'))
+
     .addHelpText(
       'after',
       `
@@ -44,11 +44,14 @@ async function check(parts: string[], options: CheckOptions): Promise<void> {
   const filter = filterOf(parts, options);
   const ignored = new Set(ignore.map((code) => ruleNamed(code).code));
   const terminal = options.json ? undefined : terminalOf(process.stdout);
-  const reader = new StoreReader(options.db);
+  const reader = await openReader(options);
   const problems = findProblems(reader, filter, ignored);
   const summary = summarise(problems, reader, filter);
+  // A tap that saw nothing must not pass a gate.
+  const empty = reader.lastId() === 0;
   reader.close();
-  if (failOn !== 'never' && problems.some(({ severity }) => isAtLeast(severity, failOn))) process.exitCode = 1;
+  if (failOn !== 'never' && (empty || problems.some(({ severity }) => isAtLeast(severity, failOn))))
+    process.exitCode = 1;
   await writeOut(
     problems.map((problem) => `${terminal ? draw(problem, terminal) : printable(JSON.stringify(problem))}\n`),
   );

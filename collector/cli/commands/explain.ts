@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { RULE_GROUPS, ruleNamed, thresholdsOf } from '../../intents/rules/index.ts';
 import type { Rule } from '../../intents/rules/rule.ts';
 import { THRESHOLDS } from '../../intents/rules/thresholds.ts';
+import { writeLines } from '../stdout.ts';
 
 const WIDTH = 100;
 
@@ -15,13 +16,14 @@ Examples:
   a2a-debugger explain
   a2a-debugger explain silent-drop`,
     )
-    .action((code: string | undefined) => {
-      process.stdout.write(`${(code === undefined ? overview() : explanation(ruleNamed(code))).join('\n')}\n`);
-    });
+    .action((code: string | undefined) => writeLines(code === undefined ? overview() : explanation(ruleNamed(code))));
 }
 
-function wrap(text: string): string {
-  return text.replaceAll('`', '').replace(new RegExp(`(?=.{${WIDTH + 1}})(.{1,${WIDTH}}) `, 'g'), '$1\n');
+function wrap(text: string): string[] {
+  return text
+    .replaceAll('`', '')
+    .replace(new RegExp(`(?=.{${WIDTH + 1}})(.{1,${WIDTH}}) `, 'g'), '$1\n')
+    .split('\n');
 }
 
 function thresholdLine(name: keyof typeof THRESHOLDS): string {
@@ -34,9 +36,9 @@ function explanation(rule: Rule): string[] {
   return [
     `${rule.code} (${rule.severity})`,
     '',
-    wrap(rule.about),
+    ...wrap(rule.about),
     '',
-    wrap(`What to do: ${rule.hint}`),
+    ...wrap(`What to do: ${rule.hint}`),
     ...(thresholds.length > 0 ? ['', 'Set with --threshold:', ...thresholds] : []),
   ];
 }

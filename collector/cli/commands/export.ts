@@ -5,7 +5,8 @@ import { Option, type Command } from 'commander';
 import { codeOf, UsageError, UserError } from '../../model/errors.ts';
 import { exportCapture, type ExportFormat } from '../../outputs/export/export.ts';
 import { StoreReader } from '../../outputs/store/reader.ts';
-import { addFilterArgument, filterOf, writeOut, type FilterOptions } from '../reading.ts';
+import { addFilterArgument, filterOf, type FilterOptions } from '../reading.ts';
+import { writeOut } from '../stdout.ts';
 
 const EXAMPLES = `
 Examples:

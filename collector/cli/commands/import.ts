@@ -7,7 +7,7 @@ import { importFile, type Imported } from '../../pipeline/import.ts';
 import { KNOWN_FORMATS, openInput } from '../../sources/import-input.ts';
 import { parsePorts } from '../../sources/packets/ports.ts';
 import { addCaptureOptions, captureSettings, option, type CaptureOptions } from '../options.ts';
-import { writeOut } from '../reading.ts';
+import { writeOut } from '../stdout.ts';
 
 const MAX_PROBLEMS_SHOWN = 20;
 const LAST_BYTES_MS = 500;
@@ -61,6 +61,8 @@ async function runImport(file: string, options: ImportOptions, command: Command)
   const input = await openInput(file, file === '-' ? endOnSignal() : undefined);
   const { print = file === '-' && input.format === 'packets' } = options;
 
+  // A reader that has left, such as `head`, must not cut the import of a file short.
+  if (file !== '-') process.stdout.on('error', () => undefined);
   let result: Imported;
   try {
     result = await importFile(input, {

@@ -5,7 +5,8 @@ import { printable } from '../../model/printable.ts';
 import { formatIntentLine } from '../../outputs/lines/intent-line.ts';
 import { terminalOf } from '../../outputs/lines/terminal.ts';
 import { parsed } from '../../outputs/store/reader.ts';
-import { addListOptions, filterOf, listed, openReader, writeOut, type ListOptions } from '../reading.ts';
+import { addListOptions, filterOf, listed, openReader, type ListOptions } from '../reading.ts';
+import { writeOut } from '../stdout.ts';
 
 const EXAMPLES = `
 Examples:

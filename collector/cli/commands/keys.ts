@@ -3,8 +3,8 @@ import { coverageOf, describeCoverage } from '../../keys/coverage.ts';
 import { generateAgent } from '../../keys/generate.ts';
 import { loadKeyring } from '../../keys/keyring-file.ts';
 import { UsageError } from '../../model/errors.ts';
-import { printable } from '../../model/printable.ts';
 import { keysOption, list } from '../options.ts';
+import { writeLines } from '../stdout.ts';
 
 const DEFAULT_KEYRING = 'keys.yaml';
 const DEBUGGER_AGENT = 'agent://a2a-debugger.local/debugger/v1';
@@ -14,10 +14,6 @@ Examples:
   a2a-debugger keys check --keys keys.yaml
   a2a-debugger keys generate --keys keys.yaml
   a2a-debugger keys generate agent://acme.example/debugger/v1 --capabilities place_order,cancel_order`;
-
-function print(lines: readonly string[]): void {
-  process.stdout.write(`${lines.map(printable).join('\n')}\n`);
-}
 
 export function define(command: Command): void {
   command.addHelpText('after', EXAMPLES);
@@ -39,14 +35,17 @@ export function define(command: Command): void {
     .action(check);
 }
 
-function generate(agent: string, { keys, capabilities }: { keys: string; capabilities?: string[] }): void {
+async function generate(
+  agent: string,
+  { keys, capabilities }: { keys: string; capabilities?: string[] },
+): Promise<void> {
   if (!/^[a-z][\w+.-]*:\S+$/i.test(agent)) {
     throw new UsageError(
       `"${agent}" is not an agent's id, which is a URI like ${DEBUGGER_AGENT}. Name the keyring with --keys.`,
     );
   }
   const { privateFiles, publicFiles } = generateAgent(keys, agent, capabilities);
-  print([
+  await writeLines([
     `Added ${agent} to ${keys}.`,
     `Keep these private: ${privateFiles.join(', ')}`,
     `Give these to the agents that should trust it: ${publicFiles.join(', ')}`,
@@ -54,8 +53,9 @@ function generate(agent: string, { keys, capabilities }: { keys: string; capabil
   ]);
 }
 
-function check(file: string | undefined, { keys, json }: { keys: string; json?: boolean }): void {
+async function check(file: string | undefined, { keys, json }: { keys: string; json?: boolean }): Promise<void> {
   const coverage = coverageOf(loadKeyring(file ?? keys));
-  print(json ? [JSON.stringify(coverage)] : describeCoverage(coverage));
+
   if (coverage.sharedKeys === 0 && !coverage.pairs.some(({ readable }) => readable)) process.exitCode = 1;
+  await writeLines(json ? [JSON.stringify(coverage)] : describeCoverage(coverage));
 }

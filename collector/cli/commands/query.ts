@@ -3,7 +3,8 @@ import type { Command } from 'commander';
 import { printable } from '../../model/printable.ts';
 import { formatTerminalLine, terminalOf, type Terminal } from '../../outputs/lines/terminal.ts';
 import type { Query, StoredRecord, StoreReader } from '../../outputs/store/reader.ts';
-import { addListOptions, filterOf, listed, openReader, writeOut, type ListOptions } from '../reading.ts';
+import { addListOptions, filterOf, listed, openReader, type ListOptions } from '../reading.ts';
+import { writeOut } from '../stdout.ts';
 
 const POLL_MS = 100;
 

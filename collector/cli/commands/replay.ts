@@ -47,7 +47,7 @@ export function define(command: Command): void {
     new Option('--rate <per-second>', 'start at most this many replays a second').argParser(rate),
     option('--concurrency <count>', 'replays under way at once', count).default(1),
     new Option('--junit <file>', 'write a JUnit report'),
-    new Option('-y, --yes', 'do not ask before replaying a filter'),
+    new Option('-y, --yes', 'do not ask before replaying a filter, or to an imported address'),
     option('--json', 'print JSON lines on a terminal too'),
   ]);
   addOptions(command, 'TLS', upstreamTlsOptions());

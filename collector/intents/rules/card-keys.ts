@@ -1,4 +1,5 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
+import { createKey, pemBlocks } from '../../keys/pem.ts';
 import { UserError } from '../../model/errors.ts';
 import { asString, isObject } from '../../model/json.ts';
 import { objectsIn } from '../../protocols/a2a/parts.ts';
@@ -18,7 +19,7 @@ export function parseCardKeys(content: string | undefined): CardKey[] {
   };
   let keys: CardKey[];
   try {
-    keys = text.startsWith('{') ? fromJwks(text) : fromPem(text);
+    keys = text.startsWith('{') ? fromJwks(text) : pemBlocks(text).map((block) => ({ key: createKey(block) }));
   } catch (error) {
     // A parser's own message can quote the file, which may hold a private key.
     return refuse(error instanceof SyntaxError ? 'is not valid JSON' : 'has a key that is no RSA, EC or Ed25519 key');
@@ -32,9 +33,4 @@ function fromJwks(text: string): CardKey[] {
     kid: asString(jwk.kid),
     key: createPublicKey({ key: jwk, format: 'jwk' }),
   }));
-}
-
-function fromPem(text: string): CardKey[] {
-  const blocks = text.match(/-----BEGIN [^-]+-----[^-]+-----END [^-]+-----/g) ?? [];
-  return blocks.map((block) => ({ key: createPublicKey(block.replace(/[ \t]*[\r\n]\s*/g, '\n')) }));
 }

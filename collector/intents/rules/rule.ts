@@ -1,5 +1,6 @@
 import type { IntentSummary } from '../../model/intent.ts';
-import type { Protocol, RecordType, Severity, TrafficRecord } from '../../model/record.ts';
+import type { Finding, Protocol, RecordType, Severity, TrafficRecord } from '../../model/record.ts';
+import { shorten } from '../../model/shorten.ts';
 import type { Call, Message } from '../../protocols/codec.ts';
 import type { NoticeEvent } from '../../wire/events.ts';
 import type { CardKey } from './card-keys.ts';
@@ -66,6 +67,12 @@ export interface Rule<Facts = unknown> {
   notice?(event: NoticeEvent): Verdict | undefined;
 }
 
+export function findingOf({ code, severity, hint }: Rule, verdict: Verdict): Finding {
+  return typeof verdict === 'string'
+    ? { code, severity, message: verdict, hint }
+    : { code, severity: verdict.severity ?? severity, message: verdict.message, hint: verdict.hint ?? hint };
+}
+
 export function info(message: string, hint?: string): Verdict {
   return { message, severity: 'info', hint };
 }
@@ -76,10 +83,9 @@ export function warning(message: string, hint?: string): Verdict {
 
 const MAX_QUOTED_LENGTH = 160;
 
-/** Captured text of any length, cut to fit a sentence. The copy lets the whole go. */
+/** Captured text of any length, cut to fit a sentence. */
 export function clip(text: string): string {
-  const cut = text.length > MAX_QUOTED_LENGTH;
-  return cut ? `${Array.from(text.slice(0, MAX_QUOTED_LENGTH)).slice(0, -1).join('')}…` : text;
+  return shorten(text, MAX_QUOTED_LENGTH);
 }
 
 /** A captured value as JSON, so that `1` and `"1"` can be told apart. */

@@ -3,6 +3,8 @@ import { STATUS_CODES } from 'node:http';
 import { createRequire } from 'node:module';
 import { printable } from '../../model/printable.ts';
 import type { Header, HttpDetails, TrafficRecord } from '../../model/record.ts';
+import { queryOf } from '../../protocols/a2a/request-line.ts';
+import { formatEventData, frameGrpcMessage } from '../../wire/framing.ts';
 import { isGrpc } from '../../wire/grpc.ts';
 import { headerValue } from '../../wire/head.ts';
 import { isEventStream } from '../../wire/sse.ts';
@@ -58,7 +60,7 @@ function harEntry(request: Part, http: HttpDetails, rest: Part[]): object {
       method: http.method,
       url: path.startsWith('/') ? upstream + path : path,
       ...harHead(http.version, http.headers),
-      queryString: pairs([...new URLSearchParams(/\?(.*)/s.exec(path)?.[1])]),
+      queryString: pairs([...(queryOf(path) ?? [])]),
       postData: requestSize > 0 ? postData : undefined,
       bodySize: requestSize,
     },
@@ -94,7 +96,7 @@ function harBody(
   mimeType: string,
   offsetOf: (part: Part) => number,
 ): { size: number; [field: string]: unknown } {
-  const frame = isGrpc(mimeType) ? grpcMessage : isEventStream(mimeType) ? serverSentEvent : undefined;
+  const frame = isGrpc(mimeType) ? frameGrpcMessage : isEventStream(mimeType) ? serverSentEvent : undefined;
   const kept = parts.flatMap((part) => (part.raw ? [{ ...part, raw: part.raw }] : []));
   const lost = parts.filter(({ record, raw }) => !raw && record.masked);
   const bytes = Buffer.concat(kept.map(({ raw }) => frame?.(raw) ?? raw));
@@ -107,7 +109,7 @@ function harBody(
           parts.reduce((sum, { record }) => sum + (record.size ?? 0), 0),
         ),
     mimeType,
-    ...(isUtf8(bytes) && frame !== grpcMessage
+    ...(isUtf8(bytes) && frame !== frameGrpcMessage
       ? { text: bytes.toString() }
       : { text: bytes.toString('base64'), encoding: 'base64' }),
     comment: lost.length > 0 ? MASKED : undefined,
@@ -117,12 +119,6 @@ function harBody(
   };
 }
 
-function grpcMessage(message: Buffer): Buffer {
-  const prefix = Buffer.alloc(5);
-  prefix.writeUInt32BE(message.length, 1);
-  return Buffer.concat([prefix, message]);
-}
-
 function serverSentEvent(data: Buffer): Buffer {
-  return Buffer.from(`data: ${data.toString('latin1').replaceAll('\n', '\ndata: ')}\n\n`, 'latin1');
+  return Buffer.from(formatEventData(data.toString('latin1')), 'latin1');
 }

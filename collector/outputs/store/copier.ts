@@ -38,7 +38,8 @@ export class Copier {
         const lines = numberBatch(batch, lastId);
         this.#ledger.insert(batch, lines, lastId);
         for (const intent of batch.revised()) this.#ledger.revise(intent);
-        for (const intent of batch.link()) this.#pair(intent);
+        const created = batch.link();
+        if (created.size > 0 && this.#mayHoldTwins()) for (const intent of created) this.#pair(intent);
         for (const [name, value] of marks) this.database.setMark(name, value);
         return { entries: batch.entries, lines, duplicates: batch.duplicates };
       }),
@@ -58,6 +59,13 @@ export class Copier {
       // Readers do without the index, and the next writer completes it.
     }
     this.database.close();
+  }
+
+  /** Looking for a twin costs a search for each intent, and most captures have calls of one direction only. */
+  #mayHoldTwins(): boolean {
+    const sql = `SELECT EXISTS (SELECT 1 FROM facets WHERE field = 'direction' AND value = @direction)
+      OR EXISTS (SELECT 1 FROM intents WHERE key > (SELECT indexed_id FROM store) AND instr(summary, '"direction":"' || @direction))`;
+    return ['outbound', 'inbound'].every((direction) => this.database.number(sql, { direction }) === 1);
   }
 
   #pair(intent: IntentSummary): void {

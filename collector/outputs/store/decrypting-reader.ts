@@ -1,13 +1,14 @@
 import { parseFilter, type Filter } from '../../filter/index.ts';
+import { findingsWithKeys } from '../../intents/rules/envelope/with-keys.ts';
 import type { Keyring } from '../../keys/keyring.ts';
 import { createSummary, summarize, type IntentSummary } from '../../model/intent.ts';
-import { decryptStored } from '../../protocols/envelope/stored.ts';
+import { awaitsKeys, decryptStored } from '../../protocols/envelope/stored.ts';
 import { Masker } from '../../protocols/masking/masker.ts';
 import { StoredRecord, StoreReader } from './reader.ts';
 
 /** What a key can change. The index knows these only as they were stored. */
 const REVEALED_FIELDS = new Set(['payload', 'text', 'signature', 'finding', 'severity', 'unreadable']);
-const SEALED = parseFilter('has:unreadable OR signature:unchecked');
+const SEALED = parseFilter('has:unreadable OR signature:unchecked,absent');
 
 /** Shows and filters envelopes that were stored without their keys as if the keys had been there. It stores nothing. */
 export class DecryptingReader extends StoreReader {
@@ -20,11 +21,10 @@ export class DecryptingReader extends StoreReader {
     this.#masker = new Masker({ fingerprintKey: this.database.fingerprintKey(), redact });
   }
 
-  override record(id: number): StoredRecord | undefined {
-    const stored = super.record(id);
-    if (!stored?.line.includes('"protocol":"envelope"')) return stored;
-    const { record } = decryptStored(this.entry(stored), this.#keys(), this.#masker);
-    return record === stored.record ? stored : new StoredRecord(id, JSON.stringify(record));
+  protected override shown(stored: StoredRecord): StoredRecord {
+    if (!stored.line.includes('"protocol":"envelope"') || !awaitsKeys(stored.record)) return stored;
+    const { record, facts } = decryptStored(this.entry(stored), this.#keys(), this.#masker);
+    return new StoredRecord(stored.id, JSON.stringify({ ...record, findings: findingsWithKeys(record, facts) }));
   }
 
   protected override summary(key: number): IntentSummary | undefined {

@@ -10,6 +10,9 @@ import { StoredRecord } from './stored-record.ts';
 export type { Page, PageQuery, Query } from './pages.ts';
 export { StoredRecord } from './stored-record.ts';
 
+/** Most intents are read in one query, and a few large records still fit in memory. */
+const RECORDS_AT_ONCE = 8;
+
 /** One call, without the events of its stream. A record outside any exchange, such as a gap, is its own `first`. */
 export interface Exchange {
   first: StoredRecord;
@@ -77,7 +80,7 @@ export class StoreReader {
 
   record(id: number): StoredRecord | undefined {
     const [line] = this.database.column<string>('SELECT line FROM records WHERE id = ?', id);
-    return line === undefined ? undefined : new StoredRecord(id, line);
+    return line === undefined ? undefined : this.shown(new StoredRecord(id, line));
   }
 
   /** For the key of an intent that was merged into another, this is the other. */
@@ -96,10 +99,12 @@ export class StoreReader {
 
   /** An intent's records in order, read as they are asked for. */
   *recordsOf(key: number, after = 0): Generator<StoredRecord> {
-    const sql = 'SELECT id FROM records WHERE owner = ? AND id > ? ORDER BY id';
-    for (const id of this.database.column<number>(sql, key, after)) {
-      const stored = this.record(id);
-      if (stored) yield stored;
+    const sql = `SELECT id, line FROM records WHERE owner = ? AND id > ? ORDER BY id LIMIT ${RECORDS_AT_ONCE}`;
+    const statement = this.database.statement<[number, string]>(sql).raw();
+    for (let cursor = after; ;) {
+      const rows = statement.all(key, cursor);
+      for (const [id, line] of rows) yield this.shown(new StoredRecord((cursor = id), line));
+      if (rows.length < RECORDS_AT_ONCE) return;
     }
   }
 
@@ -120,6 +125,11 @@ export class StoreReader {
   entry({ id, record }: StoredRecord): Entry {
     const [header] = this.database.column<string | null>('SELECT identity_header FROM records WHERE id = ?', id);
     return { record, raw: this.raw(id), identityHeader: header ?? undefined };
+  }
+
+  /** Whether any of the intent came from a file or from another sidecar. */
+  isImported(key: number): boolean {
+    return this.database.number('SELECT 1 FROM records WHERE owner = ? AND origin IS NOT NULL LIMIT 1', key) === 1;
   }
 
   entriesOf(key: number): Entry[] {
@@ -165,6 +175,10 @@ export class StoreReader {
 
   close(): void {
     this.database.close();
+  }
+
+  protected shown(stored: StoredRecord): StoredRecord {
+    return stored;
   }
 
   protected summary(key: number): IntentSummary | undefined {

@@ -1,3 +1,5 @@
+import { clientChoosesId } from '../../model/intent.ts';
+
 export type Version = '1.0' | '0.3' | '0.2' | '0.1' | 'informal';
 
 export interface Operation {
@@ -95,5 +97,5 @@ export function majorMinor(stated: unknown): string | undefined {
 
 /** In these the client names a new task, so a task id in a send does not mean a continuation. */
 export function clientNamesTasks(version: Version): boolean {
-  return version === '0.1' || version === 'informal';
+  return clientChoosesId({ protocol: 'a2a', version });
 }

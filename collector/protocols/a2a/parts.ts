@@ -1,5 +1,13 @@
 import type { A2aPayload, Part, TaskStatus } from '../../model/a2a.ts';
 import { isObject } from '../../model/json.ts';
+import type { TrafficRecord } from '../../model/record.ts';
+
+const NOTHING: A2aPayload = {};
+
+/** The task, message or update that a record carries. */
+export function workOf({ payload, error }: TrafficRecord): A2aPayload {
+  return !error && isObject(payload) ? payload : NOTHING;
+}
 
 /** The objects in a list. A payload keeps a malformed field as it was sent, so it may be no list at all. */
 export function objectsIn<Item extends object>(list: readonly Item[] | undefined): readonly Item[];

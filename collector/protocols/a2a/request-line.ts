@@ -5,7 +5,7 @@ import type { Call } from '../codec.ts';
 
 const TYPED_PARAMETER = /^(?:history_?length|page_?size|include_?artifacts)$/i;
 
-function queryOf(target: string): URLSearchParams | undefined {
+export function queryOf(target: string): URLSearchParams | undefined {
   const start = target.indexOf('?');
   return start === -1 ? undefined : new URLSearchParams(target.slice(start));
 }

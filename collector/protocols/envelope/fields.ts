@@ -94,7 +94,7 @@ export function textOf(bytes: Buffer): string | undefined {
   return text === undefined || CONTROL_CHARACTER.test(text) ? undefined : text;
 }
 
-export function jsonInteger(value: bigint): number | string {
+function jsonInteger(value: bigint): number | string {
   return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
 }
 

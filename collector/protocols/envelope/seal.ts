@@ -6,7 +6,7 @@ import type { Envelope } from './envelope.ts';
 import { checkSignature, decodeSignature, signatureEncoding, signLike } from './signature.ts';
 
 export const TAG_LENGTH = 16;
-export const NONCE_LENGTH = 12;
+const NONCE_LENGTH = 12;
 const SHORTEST_NONCE = 8;
 
 export type Layout = NonNullable<EnvelopeDetails['layout']>;

@@ -5,43 +5,40 @@ import type { TrafficRecord } from '../../model/record.ts';
 import { Content } from '../content.ts';
 import type { Masker } from '../masking/masker.ts';
 import { readEnvelope } from './envelope.ts';
-import { checkIdentity } from './identity.ts';
-import { showPayload } from './reveal.ts';
+import type { EnvelopeFacts } from './facts.ts';
+import { showIdentity, showPayload } from './reveal.ts';
 
-const ANSWERED_BY_DECRYPTION = new Set(['no-key', 'decrypt-failed']);
+export interface Revealed {
+  record: TrafficRecord;
+  facts: EnvelopeFacts;
+}
 
-/**
- * Reads a stored record with keys that the capture lacked: decrypts and masks its payload, and verifies both
- * signatures. The result is a new entry, without `raw` if the payload held a credential, or the given entry itself when
- * there is nothing to add.
- */
-export function decryptStored(stored: Entry, keyring: Keyring, masker: Masker): Entry {
-  const { record, raw, identityHeader } = stored;
-  if (record.protocol !== 'envelope') return stored;
-  const identityUnchecked = identityHeader !== undefined && record.identity?.signature === 'unchecked';
-  const sealed = raw !== undefined && isSealed(record);
-  if (!identityUnchecked && !sealed) return stored;
+/** Whether keys that the capture lacked could add to a record. */
+export function awaitsKeys(record: TrafficRecord): boolean {
+  return record.identity?.signature === 'unchecked' || isSealed(record);
+}
 
-  let entry: Entry = { ...stored, record: { ...record } };
-  if (sealed) entry = reopen(entry, Buffer.from(raw), keyring, masker) ?? entry;
-  if (identityUnchecked) entry.record.identity = checkIdentity(identityHeader, keyring, record);
-  return entry;
+/** Reads a stored record with further keys: decrypts and masks its payload, and verifies both signatures. */
+export function decryptStored({ record, raw, identityHeader }: Entry, keyring: Keyring, masker: Masker): Revealed {
+  const reopened = raw && isSealed(record) ? reopen(record, Buffer.from(raw), keyring, masker) : undefined;
+  const revealed = reopened ?? { record: { ...record }, facts: {} };
+  if (identityHeader !== undefined && record.identity?.signature === 'unchecked') {
+    showIdentity(revealed, revealed.facts, identityHeader, keyring);
+  }
+  return revealed;
 }
 
 function isSealed({ envelope, signature, cut }: TrafficRecord): boolean {
   return envelope !== undefined && !cut && (envelope.layout === undefined || signature === 'unchecked');
 }
 
-function reopen(stored: Entry, raw: Buffer, keyring: Keyring, masker: Masker): Entry | undefined {
+function reopen(stored: TrafficRecord, raw: Buffer, keyring: Keyring, masker: Masker): Revealed | undefined {
   const { envelope, fault } = readEnvelope(raw);
   if (fault !== undefined) return undefined;
-  const record = structuredClone(stored.record);
-  const entry = { ...stored, record };
+  const record = structuredClone(stored);
   delete record.unreadable;
   const content = new Content(raw, masker.forCall(), DEFAULT_LIMITS.jsonDepth);
-  const { key } = showPayload(entry, envelope, content, keyring);
+  const { key, seal } = showPayload({ record }, envelope, content, keyring);
   // What the capture did decrypt stays readable, whatever this keyring lacks.
-  if (!key) return stored.record.envelope?.layout ? undefined : entry;
-  record.findings = record.findings.filter(({ code }) => !ANSWERED_BY_DECRYPTION.has(code));
-  return entry;
+  return key || !stored.envelope?.layout ? { record, facts: { seal } } : undefined;
 }

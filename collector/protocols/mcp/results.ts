@@ -1,5 +1,6 @@
 import { asString, isObject, type JsonObject } from '../../model/json.ts';
 import type { CallError } from '../../model/record.ts';
+import { shorten } from '../../model/shorten.ts';
 import type { State } from '../../model/states.ts';
 
 const SUMMARY_LENGTH = 500;
@@ -12,14 +13,12 @@ const TASK_STATES = new Map<unknown, State>([
   ['cancelled', 'canceled'],
 ]);
 
-function shorten(text: string): string {
-  return text.length > SUMMARY_LENGTH ? `${text.slice(0, SUMMARY_LENGTH).replace(/[\ud800-\udbff]$/, '')}…` : text;
-}
+const summary = (text: string): string => shorten(text, SUMMARY_LENGTH);
 
 /** Such as `get_weather {"city":"Oslo"}`. */
 export function describeRequest(params: JsonObject): string {
   const subject = asString(params.name) ?? asString(params.uri) ?? '';
-  return shorten(params.arguments === undefined ? subject : `${subject} ${JSON.stringify(params.arguments)}`);
+  return summary(params.arguments === undefined ? subject : `${subject} ${JSON.stringify(params.arguments)}`);
 }
 
 /** The text blocks of a tool's result, a resource's contents or a prompt's messages. */
@@ -36,10 +35,10 @@ export function textOfResult(result: JsonObject): string | undefined {
 export function errorOf({ error, result }: JsonObject, text: string | undefined): CallError | undefined {
   if (isObject(error)) {
     const code = typeof error.code === 'number' ? error.code : undefined;
-    return { code, message: shorten(asString(error.message) ?? 'The server gave no message.') };
+    return { code, message: summary(asString(error.message) ?? 'The server gave no message.') };
   }
   if (!isObject(result) || result.isError !== true) return undefined;
-  return { reason: 'tool_error', message: shorten(text ?? 'The tool failed and gave no text.') };
+  return { reason: 'tool_error', message: summary(text ?? 'The tool failed and gave no text.') };
 }
 
 /** For a call that runs as an MCP task. */

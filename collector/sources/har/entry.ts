@@ -32,7 +32,10 @@ export const HAR_ENTRY = z.object({
     _failureText: z.string().nullish(),
   }),
   timings: z.object({ receive: z.number().nullish() }).nullish(),
-  _eventSourceMessages: z.array(z.object({ eventName: z.string().optional(), data: z.string() })).optional(),
+  // Chrome's sanitised export, which is its default, leaves out `data`. `time` is in seconds since 1970.
+  _eventSourceMessages: z
+    .array(z.object({ time: z.number().optional(), eventName: z.string().optional(), data: z.string().optional() }))
+    .optional(),
   _client: z.string().optional(),
   _direction: z.enum(['inbound', 'outbound']).optional(),
   _ended: z.enum(['client-closed', 'server-closed', 'upstream-down', 'capture-ended']).optional(),

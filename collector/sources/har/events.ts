@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import type { Limits } from '../../model/limits.ts';
 import type { Header, Outcome } from '../../model/record.ts';
 import { BodyCollector } from '../../wire/body-collector.ts';
@@ -7,10 +6,14 @@ import { GrpcSplitter, isGrpc } from '../../wire/grpc.ts';
 import { formatHeaders, formatRequestHead, formatResponseHead, headerValue } from '../../wire/head.ts';
 import { WireSink } from '../../wire/sink.ts';
 import { isEventStream, SseSplitter } from '../../wire/sse.ts';
+import { answerOf, bodyOf } from './bodies.ts';
 import type { HarBody, HarEntry, HarPairs } from './entry.ts';
 
 /** A HAR file does not say who called. */
 const UNKNOWN_CLIENT = 'client:0';
+/** `ERR_FAILED` is all that Chrome says of a call that it blocked for CORS. */
+const BY_BROWSER = /ABORTED|BLOCKED|ERR_FAILED/;
+const NEVER_CONNECTED = /REFUSED|NOT_RESOLVED|UNREACHABLE|DISCONNECTED|CONNECTION_TIMED_OUT|ERR_(?:SSL|CERT)|connect/;
 
 /** The wire events of one entry, in order. There are none for an address that is not HTTP, such as a `data:` URL. */
 export function eventsOf(entry: HarEntry, exchange: number, limits: Limits): WireEvent[] {
@@ -46,13 +49,15 @@ export function eventsOf(entry: HarEntry, exchange: number, limits: Limits): Wir
 
   const requestHeaders = headersOf(request.headers, request.postData);
   if (headerValue(requestHeaders, 'host') === undefined) requestHeaders.unshift(['host', url.host]);
-  const sent = half('client', requestHeaders, request.postData, request.bodySize ?? 0, startedAt);
+  // Chrome's `bodySize` is that of the text in UTF-8, and 0 for a body that it did not keep.
+  const sentSize = Number(headerValue(requestHeaders, 'content-length')) || (request.bodySize ?? 0);
+  const sent = half('client', requestHeaders, request.postData, sentSize, startedAt);
   const head = formatRequestHead(request.method, url.pathname + url.search, versionOf(request), requestHeaders);
   const events: WireEvent[] = [{ kind: 'request', exchange, time: startedAt, connection, head, body: sent.body }];
 
   const answered = response.status >= 100;
   const responseHeaders = headersOf(response.headers, response.content);
-  const content = response.content?.text ? response.content : (eventSourceBody(entry) ?? response.content);
+  const content = answerOf(entry, startedAt);
   const received = half('server', responseHeaders, content, answered ? (content?.size ?? 0) : 0, respondedAt);
   const responseHead = formatResponseHead(response.status, versionOf(response), responseHeaders);
   const answer: WireEvent[] = [
@@ -86,38 +91,12 @@ function versionOf({ httpVersion }: { httpVersion?: string | null }): string {
   return version;
 }
 
-/** Browsers leave out bodies that they no longer hold, and give only the size. */
-function bodyOf(content: HarBody | null | undefined, size: number): Body {
-  const bytes = bytesOf(content ?? {}, size);
-  const absent = content?._incomplete === true || (bytes.length === 0 && size > 0);
-  return absent ? { bytes, size: Math.max(size, bytes.length), cut: 'unsaved' } : { bytes, size: bytes.length };
-}
-
-function bytesOf({ text, encoding, mimeType, compression }: HarBody, size: number): Buffer {
-  if (encoding === 'base64') return Buffer.from(text ?? '', 'base64');
-  const bytes = Buffer.from(text ?? '');
-  if (!text || bytes.length === text.length || /[^\0-\xff]/.test(text)) return bytes;
-  // mitmproxy writes one character for each byte when no charset is named, as with protobuf and event streams.
-  const bytewise = Buffer.from(text, 'latin1');
-  const fits = bytewise.length === size || bytewise.length === size + (compression ?? 0);
-  return fits && bytes.length !== size && (isUtf8(bytewise) || !/^text|json/.test(mimeType ?? '')) ? bytewise : bytes;
-}
-
 function withinLimit(body: Body, { bodyBytes }: Limits): Body {
   return body.bytes.length > bodyBytes ? { ...body, bytes: body.bytes.subarray(0, bodyBytes), cut: 'limit' } : body;
 }
 
-function eventSourceBody({ _eventSourceMessages: messages }: HarEntry): HarBody | undefined {
-  if (!messages?.length) return undefined;
-  const lines = messages.map(
-    ({ eventName, data }) =>
-      `${eventName ? `event: ${eventName}\n` : ''}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`,
-  );
-  return { text: lines.join('') };
-}
-
 function outcomeOf(error: string | null | undefined, answered: boolean): Outcome {
   if (!error) return answered ? 'complete' : 'capture-ended';
-  if (error.includes('ABORTED')) return 'client-closed';
-  return answered || !/REFUSED|NOT_RESOLVED|UNREACHABLE|connect/.test(error) ? 'server-closed' : 'upstream-down';
+  if (BY_BROWSER.test(error)) return 'client-closed';
+  return !answered && NEVER_CONNECTED.test(error) ? 'upstream-down' : 'server-closed';
 }

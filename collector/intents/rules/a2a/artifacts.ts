@@ -1,7 +1,6 @@
 import { isTerminal } from '../../../model/states.ts';
-import { objectsIn } from '../../../protocols/a2a/parts.ts';
+import { objectsIn, workOf } from '../../../protocols/a2a/parts.ts';
 import { fingerprint } from '../history/recent.ts';
-import { workOf } from '../history/streams.ts';
 import { contentPrint } from '../history/tasks.ts';
 import { quote } from '../rule.ts';
 import { answers, events, lostEvents, STREAMS, taskName, type A2aRule } from './scope.ts';

@@ -1,8 +1,7 @@
 import { formatDuration } from '../../../model/units.ts';
 import { OPERATIONS, UNNAMED_OPERATIONS } from '../../../protocols/a2a/operations.ts';
-import { statusOf } from '../../../protocols/a2a/parts.ts';
+import { statusOf, workOf } from '../../../protocols/a2a/parts.ts';
 import { headerValue } from '../../../wire/head.ts';
-import { workOf } from '../history/streams.ts';
 import { clip, info, quote } from '../rule.ts';
 import { admitsBareCalls, claimsOf, credentialPlaces, requirementsOf, scopesOf } from './credentials.ts';
 import { accepts, answerHeader, answers, failures, requestHeader, responses } from './scope.ts';
@@ -26,6 +25,13 @@ function refusal(seen: A2aSeen): string | undefined {
   const said = answerHeader(seen, 'www-authenticate') ?? clip(record.error?.message ?? '');
   const name = `${(byStatus ? record.status : record.error?.reason) ?? ''}`;
   return said === `HTTP ${name}` ? name : `${name} (${said})`;
+}
+
+const SANITISED_HINT =
+  'Chrome leaves Authorization and Cookie out of a sanitised HAR file, so the call may have had one that was refused. Export it with sensitive data to see; import masks them.';
+
+function savedByChrome({ call: { connection, request } }: A2aSeen): boolean {
+  return connection.listener === undefined && /Chrome\//.test(headerValue(request.headers, 'user-agent') ?? '');
 }
 
 function looseScope(scope: string): string {
@@ -65,7 +71,8 @@ export const AUTH_RULES = [
       if (refused === undefined || credentialPlaces(seen.call).length > 0) return undefined;
       const wanted = requirementsOf(seen.facts.agent?.card).map(({ schemes }) => schemes.join(' with '));
       const card = wanted.length > 0 ? ` Its card asks for ${clip(wanted.join(' or '))}.` : '';
-      return `No credential was seen in the call, and the agent answered ${refused}.${card}`;
+      const message = `No credential was seen in the call, and the agent answered ${refused}.${card}`;
+      return savedByChrome(seen) ? { message, hint: SANITISED_HINT } : message;
     },
   },
   {
@@ -97,7 +104,7 @@ export const AUTH_RULES = [
       const refused = refusal(seen);
       const places = refused === undefined ? [] : credentialPlaces(call);
       if (places.length === 0) return undefined;
-      const expiry = claimsOf(call)?.exp;
+      const expiry = claimsOf(call).exp;
       const expiredMs = typeof expiry === 'number' ? call.startedAt - expiry * 1000 : 0;
       const text = `The agent answered ${refused ?? ''} to the credential in ${clip(places.join(' and '))}`;
       if (expiredMs > 0)

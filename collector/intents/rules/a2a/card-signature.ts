@@ -4,6 +4,7 @@ import { asString, isObject, type JsonObject } from '../../../model/json.ts';
 import { objectsIn } from '../../../protocols/a2a/parts.ts';
 import type { CardKey } from '../card-keys.ts';
 import { info, quote, type Verdict } from '../rule.ts';
+import { readSegment } from './jose.ts';
 
 const MAX_SIGNATURES = 8;
 /** The fields that stay in the signed form even when they are empty or false: required ones, and optional flags. */
@@ -47,22 +48,13 @@ function holds(alg: string, data: string, key: KeyObject, signature: string): bo
   }
 }
 
-function readHeader(encoded: string): JsonObject {
-  try {
-    const header: unknown = JSON.parse(Buffer.from(encoded, 'base64url').toString());
-    return isObject(header) ? header : {};
-  } catch {
-    return {};
-  }
-}
-
 /** One signature that holds is enough, since a card may be signed with an old and a new key. */
 export function checkCardSignatures(card: JsonObject, keys: readonly CardKey[]): Verdict | undefined {
   const signatures = objectsIn(card.signatures).slice(0, MAX_SIGNATURES);
   let verdict: Verdict | undefined;
   for (const entry of signatures) {
     const encoded = asString(entry.protected) ?? '';
-    const { alg, kid } = readHeader(encoded);
+    const { alg, kid } = readSegment(encoded);
     if (typeof alg !== 'string' || kid === undefined) {
       verdict = 'The protected header of a card signature lacks alg or kid.';
       continue;

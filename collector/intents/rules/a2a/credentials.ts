@@ -4,6 +4,7 @@ import { objectsIn } from '../../../protocols/a2a/parts.ts';
 import type { Call } from '../../../protocols/codec.ts';
 import { containsMask } from '../../../protocols/masking/marker.ts';
 import { headerValue } from '../../../wire/head.ts';
+import { readSegment } from './jose.ts';
 
 /** Where the request has a credential. The masker has already found them all, the card's own names included. */
 export function credentialPlaces({ opening }: Call): string[] {
@@ -13,14 +14,9 @@ export function credentialPlaces({ opening }: Call): string[] {
 }
 
 /** The claims of the request's bearer token, if that is a JWT. Only its times and scopes are ever shown. */
-export function claimsOf({ request }: Call): JsonObject | undefined {
+export function claimsOf({ request }: Call): JsonObject {
   const encoded = /^Bearer\s+[\w-]+\.([\w-]+)\./i.exec(headerValue(request.headers, 'authorization') ?? '')?.[1];
-  try {
-    const claims: unknown = JSON.parse(Buffer.from(encoded ?? '', 'base64url').toString());
-    return isObject(claims) ? claims : undefined;
-  } catch {
-    return undefined;
-  }
+  return readSegment(encoded);
 }
 
 function stringsIn(value: unknown): string[] {
@@ -28,8 +24,8 @@ function stringsIn(value: unknown): string[] {
   return Array.isArray(value) ? value.filter((item) => typeof item === 'string') : [];
 }
 
-export function scopesOf(claims: JsonObject | undefined): string[] | undefined {
-  const scopes = claims?.scope ?? claims?.scp ?? claims?.scopes;
+export function scopesOf(claims: JsonObject): string[] | undefined {
+  const scopes = claims.scope ?? claims.scp ?? claims.scopes;
   return scopes === undefined ? undefined : stringsIn(scopes);
 }
 

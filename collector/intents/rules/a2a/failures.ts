@@ -2,8 +2,7 @@ import type { Task } from '../../../model/a2a.ts';
 import { isObject, type JsonObject } from '../../../model/json.ts';
 import { A2A_ERRORS, detailsOf, errorInfoIn, isTaskNotFound } from '../../../protocols/a2a/errors.ts';
 import { OPERATIONS } from '../../../protocols/a2a/operations.ts';
-import { objectsIn, statusOf, textOfParts } from '../../../protocols/a2a/parts.ts';
-import { workOf } from '../history/streams.ts';
+import { objectsIn, statusOf, textOfParts, workOf } from '../../../protocols/a2a/parts.ts';
 import { clip, info, quote, warning } from '../rule.ts';
 import { answerHeader, answers, failures, messages, responses, STREAMS, type A2aRule, type A2aSeen } from './scope.ts';
 

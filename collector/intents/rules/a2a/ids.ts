@@ -2,7 +2,7 @@ import { isActive, isTerminal } from '../../../model/states.ts';
 import { formatDuration } from '../../../model/units.ts';
 import { isTaskNotFound } from '../../../protocols/a2a/errors.ts';
 import { clientNamesTasks, OPERATIONS } from '../../../protocols/a2a/operations.ts';
-import { workOf } from '../history/streams.ts';
+import { workOf } from '../../../protocols/a2a/parts.ts';
 import { contextKey } from '../history/tasks.ts';
 import { clip, hasFinding, info, quote, STOP } from '../rule.ts';
 import {

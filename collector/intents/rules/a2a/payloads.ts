@@ -1,8 +1,7 @@
 import type { Part } from '../../../model/a2a.ts';
 import { isObject } from '../../../model/json.ts';
 import { formatSize } from '../../../model/units.ts';
-import { objectsIn } from '../../../protocols/a2a/parts.ts';
-import { workOf } from '../history/streams.ts';
+import { objectsIn, workOf } from '../../../protocols/a2a/parts.ts';
 import { info, isMalformed, quote, type Verdict } from '../rule.ts';
 import type { Flaw } from '../schema/checks.ts';
 import { describeFlaws, flawsOf } from '../schema/flaws.ts';

@@ -1,6 +1,7 @@
 import { isActive, isTerminal } from '../../../model/states.ts';
 import { formatDuration } from '../../../model/units.ts';
-import { updatePrint, workOf, writtenAt } from '../history/streams.ts';
+import { workOf } from '../../../protocols/a2a/parts.ts';
+import { updatePrint, writtenAt } from '../history/streams.ts';
 import { hasFinding, info, isMalformed, quote, STOP } from '../rule.ts';
 import { answerHeader, answers, events, lostEvents, responses, STREAMS, taskName, type A2aRule } from './scope.ts';
 

@@ -1,20 +1,12 @@
-import type { A2aPayload } from '../../../model/a2a.ts';
-import { isObject } from '../../../model/json.ts';
 import type { TrafficRecord } from '../../../model/record.ts';
 import type { A2aFacts } from '../../../protocols/a2a/facts.ts';
-import { objectsIn } from '../../../protocols/a2a/parts.ts';
+import { objectsIn, workOf } from '../../../protocols/a2a/parts.ts';
 import type { Call } from '../../../protocols/codec.ts';
 import { isPastLimit, type Seen } from '../rule.ts';
 import { fingerprint } from './recent.ts';
 
 const MAX_ARTIFACTS = 1000;
 const TAIL_LENGTH = 32;
-const NOTHING: A2aPayload = {};
-
-/** The task, message or update that a record carries. */
-export function workOf({ payload, error }: TrafficRecord): A2aPayload {
-  return !error && isObject(payload) ? payload : NOTHING;
-}
 
 /** When the agent says that it wrote a status update. */
 export function writtenAt(record: TrafficRecord): number | undefined {

@@ -5,11 +5,10 @@ import { isTerminal, type State } from '../../../model/states.ts';
 import { isTaskNotFound } from '../../../protocols/a2a/errors.ts';
 import type { A2aFacts } from '../../../protocols/a2a/facts.ts';
 import { clientNamesTasks, OPERATIONS } from '../../../protocols/a2a/operations.ts';
-import { objectsIn } from '../../../protocols/a2a/parts.ts';
+import { objectsIn, workOf } from '../../../protocols/a2a/parts.ts';
 import type { Seen } from '../rule.ts';
 import { pushConfigOf } from './agents.ts';
 import { fingerprint, recent } from './recent.ts';
-import { workOf } from './streams.ts';
 
 const MAX_ARTIFACTS = 32;
 
