@@ -107,7 +107,7 @@ export class Replayer {
     const outside = plan.calls.find(({ origin }) => options.allowed && !options.allowed.includes(origin));
     if (outside) {
       throw new UserError(
-        `${outside.origin} is not one of the tap's upstreams. Choose another target, or restart with --allow-replay-to ${outside.origin}.`,
+        `The dashboard may not send to ${outside.origin}. Choose another target, or restart with --allow-replay-to URL.`,
       );
     }
     return { ...plan, original, notes };

@@ -39,11 +39,11 @@ export class StoreReader {
   }
 
   records(query: PageQuery = {}): Page<StoredRecord> {
-    return takePage(this.#findRecords(query), query);
+    return takePage(this.scanRecords(query), query);
   }
 
   intents(query: PageQuery = {}): Page<IntentSummary> {
-    return takePage(this.#findIntents(query), query);
+    return takePage(this.scanIntents(query), query);
   }
 
   /** Exchanges with a matching record, in the order of the first such record. */
@@ -71,11 +71,11 @@ export class StoreReader {
 
   /** Every match, read as it is asked for. */
   eachRecord(query: Query = {}): Generator<StoredRecord> {
-    return collect(this.#findRecords(query));
+    return collect(this.scanRecords(query));
   }
 
   eachIntent(query: Query = {}): Generator<IntentSummary> {
-    return collect(this.#findIntents(query));
+    return collect(this.scanIntents(query));
   }
 
   record(id: number): StoredRecord | undefined {
@@ -190,7 +190,8 @@ export class StoreReader {
     return filter;
   }
 
-  #findRecords(query: Query): Generator<Found<StoredRecord>> {
+  /** Every position that the scan passes, so that a caller can rest or stop between two matches. */
+  scanRecords(query: Query): Generator<Found<StoredRecord>> {
     const { filter = EVERYTHING } = query;
     return search(this.database, 'records', this.indexed(filter), query, (id) => {
       const stored = this.record(id);
@@ -198,7 +199,7 @@ export class StoreReader {
     });
   }
 
-  #findIntents(query: Query): Generator<Found<IntentSummary>> {
+  scanIntents(query: Query): Generator<Found<IntentSummary>> {
     const { filter = EVERYTHING } = query;
     return search(this.database, 'intents', this.indexed(filter), query, (key) => {
       const intent = this.summary(key);
