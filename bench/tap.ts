@@ -1,7 +1,17 @@
 import { atMost, cpuMs, memoryMb, percentile, stop, type Result, type Suite } from './harness.ts';
 import { findPeers, TapUnderTest, type StartProxy } from './subjects.ts';
 import { Traffic } from './traffic.ts';
-import { envelope, EVENTS_PER_STREAM, grpc, jsonRpc, stream, untuned, type Call, type Workload } from './workloads.ts';
+import {
+  chinese,
+  envelope,
+  EVENTS_PER_STREAM,
+  grpc,
+  jsonRpc,
+  stream,
+  untuned,
+  type Call,
+  type Workload,
+} from './workloads.ts';
 
 const WARM_UP_MS = 3000;
 const RUN_MS = 10_000;
@@ -120,8 +130,11 @@ export const rates: Suite = async (report) => {
   await theirs('JSON-RPC', 'nginx', jsonRpc);
   report(ratio('JSON-RPC: tap against mitmdump', calls, await theirs('JSON-RPC', 'mitmdump', jsonRpc), 12));
   report(ratio('JSON-RPC: tap against mockttp', calls, await theirs('JSON-RPC', 'mockttp', jsonRpc), 4));
-  const other = await ours('Untuned', untuned);
-  report(ratio('Untuned: tap against mitmdump', other, await theirs('Untuned', 'mitmdump', untuned)));
+  for (const [name, workload] of Object.entries({ Chinese: chinese, Untuned: untuned })) {
+    report(
+      ratio(`${name}: tap against mitmdump`, await ours(name, workload), await theirs(name, 'mitmdump', workload)),
+    );
+  }
   const envelopes = envelope();
   const opened = await ours('Envelopes', envelopes);
   report(ratio('Envelopes: tap against mitmdump', opened, await theirs('Envelopes', 'mitmdump', envelopes), 3));

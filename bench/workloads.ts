@@ -97,8 +97,8 @@ export const jsonRpc: Workload = {
   },
 };
 
-/** Kept apart from tuning: the 0.3 dialect, Chinese text, a data part and four times the size. */
-export const untuned: Workload = {
+/** The search index's worst case: Chinese text, in the 0.3 dialect, with a data part and five times the size. */
+export const chinese: Workload = {
   ...A2A,
   transport: 'http',
   headers: JSON_HEADERS,
@@ -127,6 +127,28 @@ export const untuned: Workload = {
       request: json({ jsonrpc: '2.0', id, method: 'message/send', params: { message } }),
       answer: [json({ jsonrpc: '2.0', id, result })],
     };
+  },
+};
+
+/** Never profiled or tuned for: REST, accented prose, a file, a trace id in the metadata and six times the size. */
+export const untuned: Workload = {
+  ...jsonRpc,
+  path: '/rest/message:send',
+  make() {
+    const prose = (count: number): string => `“${words(count).replaceAll('ea', 'é')}” — ${words(count)}.`;
+    const file = {
+      raw: randomBytes(1500).toString('base64'),
+      filename: `${words(1)}.pdf`,
+      mediaType: 'application/pdf',
+    };
+    const message = { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text: prose(30) }, file] };
+    const metadata = { traceparent: `00-${randomBytes(16).toString('hex')}-${randomBytes(8).toString('hex')}-01` };
+    const task = {
+      ...exchange().result.task,
+      artifacts: [{ artifactId: 'a', parts: [{ text: prose(120) }] }],
+      history: undefined,
+    };
+    return { request: json({ message, metadata }), answer: [json({ task })] };
   },
 };
 

@@ -10,7 +10,10 @@ const LETTER = String.raw`\p{L}\p{N}\p{M}`;
 /** Scripts that put no spaces between words, so that a word can start at any character. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー`;
 const SPACED_LETTER = `(?:(?![${UNSPACED}])[${LETTER}])`;
-const WORD = new RegExp(`(?:(?=[${LETTER}])[${UNSPACED}])+|${SPACED_LETTER}+`, 'gu');
+// Looking a character up by its script is slow, so the common Chinese block is tried first.
+const UNSPACED_RUN = `(?:[\\u4e00-\\u9fa5]|(?=[${LETTER}])[${UNSPACED}])+`;
+const WORD = new RegExp(`${UNSPACED_RUN}|${SPACED_LETTER}+`, 'gu');
+const UNSPACED_OR_GAP = new RegExp(`(${UNSPACED_RUN})|[^${LETTER}]`, 'gu');
 const STARTS_UNSPACED = new RegExp(`^[${UNSPACED}]`, 'u');
 
 /** Letters that Unicode does not decompose, but that people type without their stroke or as two. */
@@ -33,6 +36,12 @@ export function fold(text: string): string {
 
 export function wordsOf(text: string): string[] {
   return fold(text).match(WORD) ?? [];
+}
+
+/** The words of `wordsOf` with only ASCII between them, and each unspaced one as `spell` writes it. */
+export function spacedOut(text: string, spell: (run: string) => string): string {
+  const spaceOut = (_: string, run?: string): string => (run === undefined ? ' ' : ` ${spell(run)} `);
+  return fold(text).replace(/[^\0-\x7f]+/g, (foreign) => foreign.replace(UNSPACED_OR_GAP, spaceOut));
 }
 
 export function isUnspaced(word: string): boolean {

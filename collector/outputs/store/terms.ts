@@ -1,6 +1,6 @@
 /** How texts, ids and facets are spelled in the search index, by the writer and by a search. */
 import { FIELDS, type Field } from '../../filter/fields.ts';
-import { fold, isAscii, isUnspaced, isUuid, wordsOf } from '../../filter/words.ts';
+import { fold, isAscii, isUnspaced, isUuid, spacedOut } from '../../filter/words.ts';
 import { BUCKET_SPAN } from './schema.ts';
 
 /** No word starts with it, and the tokenizer takes it for a letter. */
@@ -39,23 +39,20 @@ export function facetTerm(facet: string, value: string): string {
 
 /** SQLite splits and folds ASCII itself. Unspaced scripts are indexed as overlapping pairs of characters. */
 export function textTerms(text: string): string {
-  if (isAscii(text)) return text;
-  return wordsOf(text)
-    .map((word) => (isUnspaced(word) ? pairsOf(word).join(' ') : word))
-    .join(' ');
+  return isAscii(text) ? text : spacedOut(text, pairsOf);
 }
 
-/** The last character stands alone, so that each one starts a term. */
-function pairsOf(run: string): string[] {
-  const characters = Array.from(run);
-  return characters.map((character, index) => character + (characters[index + 1] ?? ''));
+/** With spaces between them. The last character stands alone, so that each one starts a term. */
+function pairsOf(run: string): string {
+  // "abc" becomes "ab bc c" by writing each later character twice, around a space.
+  return run.replace(/(?!^)./gu, '$& $&');
 }
 
 /** FTS5 queries that every text with these words in a row satisfies. */
 export function wordQueries(words: readonly string[], lastMayGoOn: boolean): string[] {
   return words.flatMap((word, index) => {
     if (isUnspaced(word)) {
-      const pairs = pairsOf(word).slice(0, -1);
+      const pairs = pairsOf(word).split(' ').slice(0, -1);
       return pairs.length > 0 ? pairs.map(exactly) : [`"${word}"*`];
     }
     if (!lastMayGoOn || index < words.length - 1) return [exactly(word)];
