@@ -51,7 +51,9 @@ export class OpenIntents {
   add(intent: OpenIntent): void {
     const { intentId, upstream } = intent.summary;
     const namesakes = this.#young.get(intentId) ?? this.#old.get(intentId);
-    const others = namesakes?.filter((open) => open.openCalls > 0 || open.summary.upstream !== upstream);
+    const others = namesakes?.filter(
+      (open) => open.openCalls > 0 || open.summary.upstream !== upstream || open.protocol !== intent.protocol,
+    );
     this.#file(intentId, others ? [intent, ...others] : [intent]);
   }
 

@@ -13,6 +13,9 @@ const MAX_EARLY_SERVER_BYTES = 16 * 1024;
 /** "PRI " is no HTTP/1.1 method, so four bytes tell the versions apart. */
 const TELLING_BYTES = 4;
 const TLS_HANDSHAKE = 0x16;
+const CLOSED_WHILE_IDLE = 'it had closed the idle connection just before this request';
+const HTTP2_UNKNOWABLE =
+  'HTTP/2 headers refer to earlier ones, so its methods, paths and metadata cannot be known until it reconnects';
 
 /** The bytes of one TCP connection in, wire events out. It serves the tap and packet captures alike. */
 export class ConnectionReader {
@@ -33,11 +36,11 @@ export class ConnectionReader {
     this.#forwarding = forwarding;
   }
 
-  /** Known once the client has sent a few bytes. */
+  /** Known once the client has sent a few bytes. `other` is all that is only relayed. */
   get version(): '1.1' | '2' | 'other' | undefined {
     if (this.#phase === 'opening') return undefined;
-    if (this.#phase !== 'reading') return 'other';
-    return this.#reader instanceof Http2Reader ? '2' : '1.1';
+    if (this.#reader instanceof Http2Reader) return '2';
+    return this.#reader instanceof Http1Reader && !this.#reader.stopped ? '1.1' : 'other';
   }
 
   /** Whether closing the connection now would cut no call short. */
@@ -61,6 +64,8 @@ export class ConnectionReader {
     const edits = this.#reader?.edits(side) === true;
     if (!edits) this.#forwarding?.write(side, chunk);
     this.#read(side, chunk, edits);
+    if (this.#firstClose?.side === 'server' && this.waiting?.whole)
+      this.finish('server-closed', time, CLOSED_WHILE_IDLE);
   }
 
   /** A passive capture lost bytes here, or, with no count, joined after the connection had begun. */
@@ -82,12 +87,11 @@ export class ConnectionReader {
   closed(side: Side, time: number, error?: string): void {
     this.#context.now = time;
     if (this.#phase === 'opening' && side === 'client' && this.#early.client.length > 0) this.#begin(false);
-    this.#firstClose ??= { side, time, detail: error };
+    const first = (this.#firstClose ??= { side, time, detail: error });
     this.#reader?.closed(side, error === undefined);
-    // A caller that has only half-closed still gets its answer.
-    if (side === 'client' && error === undefined) return;
-    const first = this.#firstClose;
-    this.finish(`${first.side}-closed`, first.time, first.detail);
+    // A caller that has only half-closed still gets its answer, and a request can cross the server's FIN.
+    if (error === undefined && first.side === side && (side === 'client' || this.idle)) return;
+    this.finish(`${first.side}-closed`, first.side === 'client' ? first.time : time, first.detail);
   }
 
   /** Ends every open exchange. Later bytes are only relayed. */
@@ -151,6 +155,3 @@ export class ConnectionReader {
     }
   }
 }
-
-const HTTP2_UNKNOWABLE =
-  'HTTP/2 headers refer to earlier ones, so its methods, paths and metadata cannot be known until it reconnects';

@@ -7,6 +7,9 @@ import type { ItemSplitter } from './items.ts';
 import type { WireSink } from './sink.ts';
 import { isEventStream, SseSplitter } from './sse.ts';
 
+/** A caller that half-closes and still listens does so as soon as it has sent its request. */
+const HALF_CLOSE_MS = 250;
+
 /** A head, with the fields that decide how its body is read. */
 export interface FramedHead {
   text: string;
@@ -40,7 +43,9 @@ export class ExchangeRecorder {
   readonly #startedAt: number;
   readonly #request: Half;
   #response: Half | undefined;
+  #requestEndedAt = Infinity;
   #respondedAt = 0;
+  #abandoned = false;
   #responseEnded = false;
   #trailers: string | undefined;
   #droppedItems = 0;
@@ -68,6 +73,7 @@ export class ExchangeRecorder {
   requestEnded(): Body {
     if (this.#over || this.#request.announced) return NO_BODY;
     const body = this.#request.body.take();
+    this.#requestEndedAt = this.#context.now;
     this.#announceRequest(body);
     if (this.#responseEnded) this.end('complete');
     return body;
@@ -87,8 +93,9 @@ export class ExchangeRecorder {
     if (this.#request.announced) this.end('complete');
   }
 
-  get streaming(): boolean {
-    return this.#response?.splitter !== undefined;
+  /** The caller sent FIN. If it had been waiting, it has given up, even where the agent goes on to answer. */
+  callerClosed(): void {
+    this.#abandoned ||= this.#context.now - this.#requestEndedAt > HALF_CLOSE_MS;
   }
 
   end(outcome: Outcome, detail?: string): void {
@@ -97,11 +104,12 @@ export class ExchangeRecorder {
     this.#request.splitter?.finish();
     this.#response?.splitter?.finish();
     this.#over = true;
+    const answered = this.#abandoned ? 'client-closed' : 'complete';
     this.#context.sink.emit({
       kind: 'end',
       exchange: this.#id,
       time: this.#context.now,
-      outcome: this.#responseEnded ? 'complete' : outcome,
+      outcome: this.#responseEnded ? answered : outcome,
       detail: this.#responseEnded ? undefined : detail,
       trailers: this.#trailers,
       dropped: this.#droppedItems || undefined,

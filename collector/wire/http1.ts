@@ -3,9 +3,10 @@ import type { Side } from './events.ts';
 import { ExchangeRecorder, type ReaderContext } from './exchange.ts';
 import { Http1Framer, requestBodyLength, type BodyLength, type Http1Head } from './http1-framer.ts';
 import { hostChange, notify, type Forwarding, type VersionReader } from './reader.ts';
-import { isEventStream } from './sse.ts';
 
 const HOST_LINE = /(\nhost:[ \t]*)([^\r\n]*)/i;
+/** An answer of such a type and of no stated length may never end, so it is not held. */
+const STREAMED_TYPE = /stream|ndjson|jsonl|json-seq|multipart/i;
 const MAX_HELD_BYTES = 1024 * 1024;
 /** Far above any real pipeline; it bounds a caller whose requests are never answered. */
 const MAX_UNANSWERED = 1024;
@@ -59,6 +60,10 @@ export class Http1Reader implements VersionReader {
     };
   }
 
+  get stopped(): boolean {
+    return this.#stopped;
+  }
+
   get idle(): boolean {
     return !this.#stopped && this.#unanswered.length === 0 && this.#framers.client.betweenMessages;
   }
@@ -71,7 +76,8 @@ export class Http1Reader implements VersionReader {
 
   edits(side: Side): boolean {
     if (this.#stopped) return false;
-    return side === 'client' ? this.#forwarding?.host !== undefined : this.#unanswered.some(({ hold }) => hold);
+    if (side === 'client') return this.#forwarding?.host !== undefined;
+    return this.#withheld.server.length > 0 || this.#unanswered.some(({ hold }) => hold);
   }
 
   read(side: Side, chunk: Buffer, forward: boolean): void {
@@ -82,6 +88,9 @@ export class Http1Reader implements VersionReader {
       offset = framer.step(chunk, start);
       if (forward) this.#pass(side, chunk.subarray(start, offset));
     }
+    if (!this.#stopped) return;
+    this.#flush('client');
+    this.#flush('server');
     if (offset === chunk.length) return;
     this.rest = chunk.subarray(offset);
     if (forward) this.#forwarding?.write(side, this.rest);
@@ -91,17 +100,22 @@ export class Http1Reader implements VersionReader {
     if (side === 'server') {
       if (orderly && this.#framers.server.endsAtClose) this.#responseEnd();
       this.#releaseAnswer();
-    }
+    } else for (const { recorder } of this.#unanswered) recorder.callerClosed();
     this.#flush(side);
   }
 
   finish(outcome: Outcome, detail?: string): void {
+    this.#stop(outcome, detail);
+    this.#flush('client');
+    this.#flush('server');
+  }
+
+  /** In the middle of a read, what is withheld must wait for the piece being read. */
+  #stop(outcome: Outcome, detail?: string): void {
     this.#releaseAnswer();
     this.#sending?.recorder.end(outcome, detail);
     for (const { recorder } of this.#unanswered.splice(0)) recorder.end(outcome, detail);
     this.#stopped = true;
-    this.#flush('client');
-    this.#flush('server');
   }
 
   #pass(side: Side, piece: Buffer): void {
@@ -155,7 +169,7 @@ export class Http1Reader implements VersionReader {
     }
     if (this.#interim) return 0;
     const empty = pending?.request.method === 'HEAD' || status === 204 || status === 304;
-    if (pending?.hold && !empty && !isEventStream(head.contentType)) this.#heldAnswer = { head, pieces: [], bytes: 0 };
+    if (pending?.hold && !empty && mayBeHeld(head)) this.#heldAnswer = { head, pieces: [], bytes: 0 };
     else pending?.recorder.responseStarted(head);
     if (empty) return 0;
     return head.chunked ? 'chunked' : (head.length ?? 'until-close');
@@ -201,12 +215,16 @@ export class Http1Reader implements VersionReader {
       recorder.responseEnded();
       recorder.end('complete');
     }
-    this.finish('capture-ended', 'the connection switched protocols');
+    this.#stop('capture-ended', 'the connection switched protocols');
     this.#onSwitch(toHttp2 ? recorder : undefined);
   }
 
   #fail(side: Side, reason: string): void {
     notify(this.#context, 'unparsed', side, reason);
-    this.finish('capture-ended', reason);
+    this.#stop('capture-ended', reason);
   }
+}
+
+function mayBeHeld({ status, length, contentType = '' }: Http1Head): boolean {
+  return status === 200 && (length !== undefined || !STREAMED_TYPE.test(contentType));
 }

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { get } from 'node:http';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
@@ -52,6 +54,18 @@ test('a signed card stays whole', async () => {
     [`http://127.0.0.1:${port}`, tap.url].map((url) => call(`${url}${CARD_PATH}?signed`, { method: 'GET' })),
   );
   expect([tapped.bytes, tapped.headers.etag]).toEqual([direct.bytes, '"1"']);
+});
+
+test('other answers at an address that ends in "card" are neither changed nor held', async () => {
+  const shop = await startAgent((request, response) => {
+    if (request.url === '/giftcard') response.end(JSON.stringify({ name: 'Gift', url: `http://localhost:${shop}/1` }));
+    else response.writeHead(200, { 'content-type': 'application/x-ndjson' }).write('{"score":1}\n');
+  });
+  const { url } = await startTap([shop]);
+  expect((await fetchCard(`${url}/giftcard`)).url).toBe(`http://localhost:${shop}/1`);
+  const [scores] = await once(get(`${url}/scorecard`), 'response');
+  expect(String(await once(scores, 'data'))).toBe('{"score":1}\n');
+  scores.destroy();
 });
 
 test.each([

@@ -111,6 +111,25 @@ describe.each(Object.entries(TRANSCRIPTS))('%s', (name, { turns, texts }) => {
   });
 });
 
+test('an answer pipelined behind a held one keeps its bytes in order', () => {
+  const answers = Buffer.from('HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}'.repeat(2));
+  const turns = [
+    ['client', Buffer.from('GET /card HTTP/1.1\r\n\r\nGET /other HTTP/1.1\r\n\r\n')],
+    ['server', answers],
+  ];
+  const edits = { answers: { wants: ({ target }) => target === '/card', replace: () => undefined } };
+  for (let length = 1; length < answers.length; length++)
+    expect(String(relay(turns, [length], edits).server)).toBe(String(answers));
+});
+
+test('a head that cannot be framed passes once, with its host changed', () => {
+  const request = 'POST / HTTP/1.1\r\nHost: tap\r\nContent-Length: many\r\n\r\nbody';
+  for (const length of [1, 7, Infinity]) {
+    const { client } = relay([['client', Buffer.from(request)]], [length], { host: 'agent.example' });
+    expect(String(client)).toBe(request.replace('tap', 'agent.example'));
+  }
+});
+
 test('gRPC messages come out whole at any split, and a cut one says so', () => {
   const messages = fc.array(fc.tuple(fc.boolean(), fc.uint8Array({ maxLength: 700, size: 'max' })));
   fc.assert(

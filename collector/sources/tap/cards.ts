@@ -8,6 +8,13 @@ import type { Replacement } from '../../wire/reader.ts';
 
 const CARD_PATH = /(?:\/agent[^/]*\.json|card(?:\.json)?)\/?$/i;
 const EXTENDED_CARD_CALL = /"(?:GetExtendedAgentCard|agent\\?\/getAuthenticatedExtendedCard)"/;
+const INTERFACE_LISTS = [
+  'supportedInterfaces',
+  'supported_interfaces',
+  'additionalInterfaces',
+  'additional_interfaces',
+];
+const CARD_FIELDS = [...INTERFACE_LISTS, 'skills', 'capabilities', 'protocolVersion'];
 const MAX_CALL_BYTES = 256;
 const MAX_CARD_BYTES = 1024 * 1024;
 /** These describe the old body, or would let it be cached past the tap's life. */
@@ -43,9 +50,9 @@ export class CardRewriter {
   }
 
   replace(response: Http1Head, body: Buffer): Replacement | undefined {
-    const document = response.status === 200 ? readJson(body, response.contentEncoding) : undefined;
+    const document = readJson(body, response.contentEncoding);
     const card = isObject(document) && isObject(document.result) ? document.result : document;
-    if (!isObject(card) || (Array.isArray(card.signatures) && card.signatures.length > 0)) return undefined;
+    if (!isCard(card) || (Array.isArray(card.signatures) && card.signatures.length > 0)) return undefined;
     const detours = this.#detours(this.#calledHost);
     const changes = new Set<string>();
     for (const holder of urlHolders(card)) {
@@ -78,14 +85,13 @@ function readJson(body: Buffer, encoding = 'identity'): unknown {
   }
 }
 
+/** The address alone could as well be that of a gift card. */
+function isCard(value: unknown): value is JsonObject {
+  return isObject(value) && CARD_FIELDS.some((field) => field in value);
+}
+
 function urlHolders(card: JsonObject): JsonObject[] {
-  const lists = [
-    card.supportedInterfaces,
-    card.supported_interfaces,
-    card.additionalInterfaces,
-    card.additional_interfaces,
-  ];
-  return [card, ...lists.flat()].filter(isObject);
+  return [card, ...INTERFACE_LISTS.flatMap((field) => card[field])].filter(isObject);
 }
 
 /** A gRPC address may be a bare `host:port`, and stays one. */

@@ -42,6 +42,8 @@ export class Dialer {
       secureContext: this.#tls?.certificates?.context,
       rejectUnauthorized: this.#tls?.verify ?? true,
       ALPNProtocols: protocols,
-    }).setNoDelay();
+    })
+      .setNoDelay()
+      .setKeepAlive(true, SOCKET_OPTIONS.keepAliveInitialDelay);
   }
 }

@@ -5,6 +5,7 @@ import { finished } from 'node:stream/promises';
 import { formatRequestHead, parseHeaders } from '../../wire/head.ts';
 import { Http1Framer, requestBodyLength, type Http1Head } from '../../wire/http1-framer.ts';
 import type { Dialer } from './dial.ts';
+import { closeAfterWrites, resetAfterWrites } from './endings.ts';
 import { describeError, errorResponse } from './failures.ts';
 import type { Relay } from './relay.ts';
 import { upstreamOf, type Upstream } from './route.ts';
@@ -44,6 +45,11 @@ export class ProxySession {
       fail: (reason) => (this.#fault = reason),
     });
     client.on('data', this.#onData).on('end', this.#onEnd).on('error', this.#onError);
+  }
+
+  /** Once its relay has closed, settles when the caller has been sent all of the last answer. */
+  async flushed(): Promise<void> {
+    if (this.#leg) await finished(this.#client, { readable: false }).catch(() => undefined);
   }
 
   readonly #onData = (chunk: Buffer): void => {
@@ -91,11 +97,13 @@ export class ProxySession {
     const upstream = upstreamOf(url);
     if (this.#leg?.origin !== upstream.origin) {
       await this.#leave();
+      // The last destination has closed the connection, so no answer could be given.
+      if (!this.#client.writable) return this.#drop();
       const [stream, far] = socketPair();
       this.#leg = { origin: upstream.origin, stream, relay: this.#context.relay(far, upstream) };
       stream.pipe(this.#client);
       stream.on('close', () => {
-        if (this.#leg?.stream === stream && !stream.readableEnded) this.#client.destroy();
+        if (this.#leg?.stream === stream) this.#legClosed(stream);
       });
     }
     const lineEnd = head.text.indexOf('\n');
@@ -111,6 +119,17 @@ export class ProxySession {
     return true;
   }
 
+  #legClosed(stream: Duplex): void {
+    if (stream.readableEnded || !this.#client.writable) return void this.#drop();
+    if (stream.readableLength > 0) this.#client.write(stream.read(stream.readableLength) as Buffer);
+    resetAfterWrites(this.#client.off('data', this.#onData).resume());
+  }
+
+  #drop(): false {
+    closeAfterWrites(this.#client.off('data', this.#onData).resume(), true);
+    return false;
+  }
+
   #send(bytes: Buffer): Promise<unknown> {
     return new Promise((written) => this.#leg?.stream.write(bytes, written));
   }
@@ -119,8 +138,10 @@ export class ProxySession {
   async #leave(): Promise<void> {
     const leg = this.#leg;
     if (!leg) return;
-    await new Promise<void>((idle) => leg.relay.whenIdle(idle));
+    // A relay that no longer reads its connection cannot tell, but a caller that asks again has had its answer.
+    if (!leg.relay.switched) await new Promise<void>((idle) => leg.relay.whenIdle(idle));
     this.#leg = undefined;
+    if (leg.stream.readableEnded) return void leg.stream.destroy();
     leg.stream.unpipe(this.#client).pipe(this.#client, { end: false });
     leg.relay.close();
     await finished(leg.stream, { writable: false });
@@ -140,7 +161,7 @@ export class ProxySession {
       return this.#refuse(502, `a2a-debugger could not reach ${url.host}: ${reason}`);
     }
     const client = this.#client.off('data', this.#onData).off('end', this.#onEnd);
-    if (client.destroyed || client.readableEnded) {
+    if (!client.writable || client.readableEnded) {
       server.destroy();
       client.destroy();
       return false;
@@ -155,7 +176,7 @@ export class ProxySession {
   async #refuse(status: number, text: string): Promise<false> {
     if (this.#framer.inHead) await this.#leave();
     this.#leg?.stream.destroy();
-    this.#client.off('data', this.#onData).resume().end(errorResponse(status, text));
-    return false;
+    if (this.#client.writable) this.#client.end(errorResponse(status, text));
+    return this.#drop();
   }
 }

@@ -1,4 +1,4 @@
-import { Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { TLSSocket } from 'node:tls';
 import { codeOf, messageOf } from '../../model/errors.ts';
@@ -8,12 +8,12 @@ import type { Connection, Side } from '../../wire/events.ts';
 import type { Forwarding } from '../../wire/reader.ts';
 import type { WireSink } from '../../wire/sink.ts';
 import { now } from './clock.ts';
+import { closeAfterWrites, confirmOrderlyEnd, LINGER_MS, readPastWriteFailure, resetAfterWrites } from './endings.ts';
 import { describeError, errorResponse, reportHandshake } from './failures.ts';
 
-/** How long a caller of a dead upstream may take to finish its request, so that the request is recorded. */
-const HTTP1_LINGER_MS = 2000;
 /** gRPC clients send nothing more until the server's SETTINGS come, so waiting longer would gain nothing. */
 const HTTP2_LINGER_MS = 100;
+const OTHER = { client: 'server', server: 'client' } as const;
 
 export interface RelayOptions extends Omit<Forwarding, 'write'> {
   sink: WireSink;
@@ -39,8 +39,12 @@ export class Relay {
   /** TCP is up to a TLS upstream, so a failure now is one of TLS. */
   #handshaking = false;
   #serverSpoke = false;
+  /** A write found the upstream gone. What it had sent is still to be read. */
+  #serverGone: Error | undefined;
   /** Why the upstream could not be reached, and when to stop waiting for the caller's request. */
   #down: { reason: string; linger?: NodeJS.Timeout } | undefined;
+  /** An HTTP/2 caller acknowledges what it reads, so it still sends while it is being closed. */
+  #lingers = false;
   #onIdle: (() => void)[] = [];
   #openSockets = 1;
 
@@ -65,13 +69,16 @@ export class Relay {
 
   /** Calls back as soon as no call is open on this connection. */
   whenIdle(callback: () => void): void {
-    if (this.#reader.idle || this.#openSockets === 0) callback();
+    if (this.#idle) callback();
     else this.#onIdle.push(callback);
   }
 
   /** Closes both sides, after what was already relayed has been written. */
   close(): void {
-    for (const socket of [this.#client, this.#server]) socket?.end(() => socket.destroy());
+    this.#lingers ||= this.#reader.version === '2';
+    this.#reader.finish('capture-ended', now());
+    this.#closeSide('client');
+    this.#closeSide('server');
   }
 
   abort(reason: string): void {
@@ -80,16 +87,25 @@ export class Relay {
     this.#server?.destroy();
   }
 
+  get #idle(): boolean {
+    return this.#reader.idle || this.#openSockets === 0 || this.#server?.readableEnded === true;
+  }
+
+  #closeSide(side: Side): void {
+    const socket = this.#socketOf(side);
+    if (socket) closeAfterWrites(socket, side === 'client' && this.#lingers);
+  }
+
   #watch(side: Side, socket: Duplex): void {
     socket.on('data', (chunk: Buffer) => this.#data(side, chunk));
-    socket.on('drain', () => this.#peerOf(side)?.resume());
-    socket.on('end', () => this.#ended(side));
-    socket.on('error', (error) => this.#failed(side, error));
+    socket.on('drain', () => this.#socketOf(OTHER[side])?.resume());
+    socket.on('end', () => this.#readToEnd(side, socket));
+    socket.on('error', (error) => this.#failed(side, socket, error));
     socket.on('close', () => this.#closed(side, socket));
   }
 
-  #peerOf(side: Side): Duplex | undefined {
-    return side === 'client' ? this.#server : this.#client;
+  #socketOf(side: Side): Duplex | undefined {
+    return side === 'client' ? this.#client : this.#server;
   }
 
   #dial(protocol?: string): void {
@@ -97,6 +113,10 @@ export class Relay {
     this.#openSockets += 1;
     this.#connected = !server.pending && !(server instanceof TLSSocket);
     this.#watch('server', server);
+    readPastWriteFailure(server, (error) => {
+      this.#serverGone = error;
+      server.resume();
+    });
     server.once('connect', () => (this.#handshaking = server instanceof TLSSocket));
     server.once(server instanceof TLSSocket ? 'secureConnect' : 'connect', () => {
       if (protocol !== 'h2' || (server instanceof TLSSocket && server.alpnProtocol === 'h2')) this.#connected = true;
@@ -109,10 +129,14 @@ export class Relay {
   }
 
   #write(from: Side, bytes: Buffer): void {
-    const destination = this.#peerOf(from);
+    const destination = from === 'client' ? this.#server : this.#client;
     if (!destination) this.#undialled.push(bytes);
-    else if (destination.writable && !destination.write(bytes))
-      (from === 'client' ? this.#client : this.#server)?.pause();
+    else if (destination.writable && !destination.write(bytes)) this.#holdBack(from);
+  }
+
+  /** An upstream that has gone can send no more than the kernel already holds. */
+  #holdBack(side: Side): void {
+    if (side === 'client' || !this.#serverGone) this.#socketOf(side)?.pause();
   }
 
   #data(side: Side, chunk: Buffer): void {
@@ -124,7 +148,7 @@ export class Relay {
     }
     if (!this.#server && this.#reader.version) this.#dial(this.#reader.version === '2' ? 'h2' : 'http/1.1');
     if (this.#down) this.#answerWhenAsked();
-    if (this.#onIdle.length > 0 && this.#reader.idle) this.#wakeIdle();
+    if (this.#onIdle.length > 0 && this.#idle) this.#wakeIdle();
   }
 
   #readerFailed(error: unknown): void {
@@ -133,28 +157,39 @@ export class Relay {
     this.#reader.finish('capture-ended', now(), message);
   }
 
+  #readToEnd(side: Side, socket: Duplex): void {
+    if (side === 'client') return this.#ended(side);
+    // An end in the middle of the handshake comes again as an error.
+    if (!this.#connected) return void socket.destroy(this.#serverGone);
+    if (!this.#serverGone) return confirmOrderlyEnd(socket, () => this.#ended(side));
+    if (codeOf(this.#serverGone) === 'EPIPE') this.#ended(side);
+    socket.destroy(this.#serverGone);
+  }
+
   #ended(side: Side): void {
     if (this.#down) return this.#answerDown();
     this.#reader.closed(side, now());
     if (!this.#server && this.#undialled.length > 0) this.#dial('http/1.1');
-    (this.#peerOf(side) ?? this.#client).end();
+    (this.#socketOf(OTHER[side]) ?? this.#client).end();
+    if (this.#idle) this.#wakeIdle();
   }
 
-  #failed(side: Side, error: Error): void {
+  #failed(side: Side, socket: Duplex, error: Error): void {
     // With TLS 1.3, a refused client certificate is only heard of after the handshake seemed to succeed.
     const refusedLate = !this.#serverSpoke && codeOf(error)?.startsWith('ERR_SSL_') === true;
     if (side === 'server' && (!this.#connected || refusedLate)) return this.#upstreamDown(error);
+    if (socket.readableLength > 0) this.#data(side, socket.read(socket.readableLength) as Buffer);
     this.#reader.closed(side, now(), codeOf(error) ?? error.message);
-    const peer = this.#peerOf(side);
-    if (!peer?.writableLength || peer.writableEnded) reset(peer);
-    else peer.write('', () => reset(peer));
+    // A peer that is stuck in a write might never read what waits for it.
+    const peer = this.#socketOf(OTHER[side])?.resume();
+    if (peer?.writableEnded) closeAfterWrites(peer, side === 'server');
+    else if (peer) resetAfterWrites(peer);
   }
 
   #closed(side: Side, socket: Duplex): void {
     // Destroyed with neither FIN nor an error, as a TLS socket can be.
     if (!socket.readableEnded && !socket.errored) this.#ended(side);
-    const peer = this.#peerOf(side);
-    if (!this.#down && !socket.errored) peer?.end(() => peer.destroy());
+    if (!this.#down && !socket.errored) this.#closeSide(OTHER[side]);
     if (--this.#openSockets > 0) return;
     clearTimeout(this.#down?.linger);
     this.#reader.finish(this.#down ? 'upstream-down' : 'client-closed', now(), this.#down?.reason);
@@ -170,7 +205,7 @@ export class Relay {
     const { sink, connection } = this.#options;
     const reason = describeError(error);
     if (this.#handshaking) reportHandshake(sink, connection, 'server', reason);
-    this.#down = { reason, linger: setTimeout(() => this.#answerDown(), HTTP1_LINGER_MS) };
+    this.#down = { reason, linger: setTimeout(() => this.#answerDown(), LINGER_MS) };
     this.#client.resume();
     if (this.#client.readableEnded) this.#answerDown();
     else this.#answerWhenAsked();
@@ -193,15 +228,6 @@ export class Relay {
       this.#client.write(errorResponse(502, text, waiting.method));
     }
     this.#reader.finish('upstream-down', now(), reason);
-    this.#client.end();
-    setTimeout(() => this.#client.destroy(), HTTP1_LINGER_MS).unref();
+    closeAfterWrites(this.#client, true);
   }
-}
-
-/** Passes a reset on as one, so that a cut-off answer does not look complete. */
-function reset(socket: Duplex | undefined): void {
-  if (socket?.destroyed !== false) return;
-  const plain = socket instanceof Socket && !(socket instanceof TLSSocket) && !socket.connecting;
-  if (plain && !socket.writableEnded) socket.resetAndDestroy();
-  else socket.destroy();
 }

@@ -26,7 +26,8 @@ class End extends Duplex {
 
   override _destroy(error: Error | null, callback: Callback): void {
     // What was written before an orderly end is still to be read.
-    if (error || !this.writableFinished) this.other.destroy();
+    if (error || !this.writableFinished || this.other.readableEnded) this.other.destroy();
+    else this.other.once('end', () => this.other.destroy());
     this._read();
     callback(error);
   }

@@ -1,5 +1,5 @@
 import { lookup } from 'node:dns/promises';
-import type { Server, Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { authority, isLoopback, isThisMachine, isWildcard, type Address } from '../../model/address.ts';
@@ -10,6 +10,7 @@ import type { Connection } from '../../wire/events.ts';
 import type { WireSink } from '../../wire/sink.ts';
 import { CardRewriter, type Detour } from './cards.ts';
 import type { Certificates } from './certificates.ts';
+import { Connections } from './connections.ts';
 import { Dialer, type UpstreamTls } from './dial.ts';
 import { reportHandshake } from './failures.ts';
 import { listen, peerOf } from './listen.ts';
@@ -20,6 +21,7 @@ import type { Route, Upstream } from './route.ts';
 import { TlsListener } from './tls-listener.ts';
 
 const DOWN_REPORT_MS = 10_000;
+const MAX_DOWN_REPORTS = 20;
 /** A slow resolver must not delay the start; each dial is checked again anyway. */
 const LOOP_CHECK_MS = 200;
 
@@ -47,12 +49,11 @@ export class Tap {
   readonly #routes: OpenRoute[] = [];
   readonly #settings: TapSettings;
   readonly #report: Report;
-  readonly #servers: Server[] = [];
-  readonly #relays = new Set<Relay>();
+  readonly #connections = { inbound: new Connections(), outbound: new Connections() };
+  readonly #proxySessions = new Set<ProxySession>();
   readonly #routeGuard = new LoopGuard();
   readonly #proxyGuard = new LoopGuard();
-  #downReportedAt = 0;
-  #onEmpty: (() => void) | undefined;
+  readonly #reportedDown = new Set<string>();
   readonly #sink: WireSink;
 
   constructor(settings: TapSettings, sink: WireSink, report: Report) {
@@ -83,20 +84,23 @@ export class Tap {
     await Promise.race([Promise.all(this.#routes.map((route) => this.#refuseLoop(route))), setTimeout(LOOP_CHECK_MS)]);
   }
 
-  /** Stops listening, lets open calls finish until `deadline` settles, and cuts the rest. */
+  /** Open calls may finish until `deadline` settles. Outbound ways close last, as the agent needs them for that. */
   async close(deadline: Promise<unknown>): Promise<void> {
-    for (const server of this.#servers) server.close();
-    const drained = new Promise<void>((resolve) => (this.#onEmpty = resolve));
-    for (const relay of this.#relays) relay.whenIdle(() => relay.close());
-    if (this.#relays.size > 0) await Promise.race([drained, deadline]);
-    for (const relay of this.#relays) relay.abort('the debugger was stopped');
+    await this.#connections.inbound.close(deadline);
+    await this.#connections.outbound.close(deadline);
+    await Promise.race([Promise.all([...this.#proxySessions].map((session) => session.flushed())), deadline]);
   }
 
-  async #listen(address: Address, what: string, accept: (socket: Socket) => void): Promise<Address> {
+  async #listen(
+    address: Address,
+    direction: Direction,
+    what: string,
+    accept: (socket: Socket) => void,
+  ): Promise<Address> {
     const { server, bound } = await listen(address, what);
     server.on('connection', accept);
     server.on('error', (error) => this.#report('error', 'accept-failed', `${authority(bound)}: ${error.message}`));
-    this.#servers.push(server);
+    this.#connections[direction].servers.push(server);
     this.#routeGuard.add(bound);
     return bound;
   }
@@ -120,7 +124,12 @@ export class Tap {
     const onFailure = (socket: Socket, reason: string): void =>
       reportHandshake(this.#sink, connectionOf(socket), 'client', reason);
     const tls = certificates && new TlsListener({ certificates, upstream, dialer, onSecure: relay, onFailure });
-    const bound = await this.#listen(route.listen, 'The tap', tls ? (socket) => void tls.accept(socket) : relay);
+    const bound = await this.#listen(
+      route.listen,
+      direction,
+      'The tap',
+      tls ? (socket) => void tls.accept(socket) : relay,
+    );
     const open: OpenRoute = {
       ...route,
       bound,
@@ -132,8 +141,8 @@ export class Tap {
   async #openProxy(address: Address): Promise<void> {
     // A call through the proxy may go to one of the tap's routes, but not to the proxy itself.
     const dialer = new Dialer(this.#proxyGuard, this.#settings.upstreamTls);
-    const bound = await this.#listen(address, 'The proxy', (socket) => {
-      new ProxySession(socket, {
+    const bound = await this.#listen(address, 'outbound', 'The proxy', (socket) => {
+      const session = new ProxySession(socket, {
         dialer,
         onDown: (upstream, reason) => this.#reportDown(upstream, reason),
         relay: (client, upstream, tunnel) =>
@@ -143,6 +152,8 @@ export class Tap {
             tunnel: tunnel !== undefined,
           }),
       });
+      this.#proxySessions.add(session);
+      socket.on('close', () => this.#proxySessions.delete(session));
     });
     this.#proxyGuard.add(bound);
     this.proxy = `http://${authority(bound)}`;
@@ -157,18 +168,16 @@ export class Tap {
     upstream: Upstream,
     options: Pick<RelayOptions, 'connection' | 'dial' | 'host' | 'answers' | 'tunnel'>,
   ): Relay {
+    const connections = this.#connections[options.connection.direction];
     const relay = new Relay(client, {
       ...options,
       sink: this.#sink,
       report: this.#report,
       needsProtocol: upstream.tls,
       onDown: (reason) => this.#reportDown(upstream, reason),
-      onClosed: (closed) => {
-        this.#relays.delete(closed);
-        if (this.#relays.size === 0) this.#onEmpty?.();
-      },
+      onClosed: (closed) => connections.delete(closed),
     });
-    this.#relays.add(relay);
+    connections.add(relay);
     return relay;
   }
 
@@ -182,8 +191,10 @@ export class Tap {
   }
 
   #reportDown({ origin }: Upstream, reason: string): void {
-    if (Date.now() - this.#downReportedAt < DOWN_REPORT_MS) return;
-    this.#downReportedAt = Date.now();
+    const reported = this.#reportedDown;
+    if (reported.has(origin) || reported.size === MAX_DOWN_REPORTS) return;
+    reported.add(origin);
+    void setTimeout(DOWN_REPORT_MS).then(() => reported.delete(origin));
     this.#report(
       'warning',
       'upstream-down',

@@ -6,8 +6,8 @@ import type { Dialer } from './dial.ts';
 import { describeError } from './failures.ts';
 import type { Upstream } from './route.ts';
 
-const HTTP1_FIRST = ['http/1.1', 'h2'];
-const HTTP2_FIRST = ['h2', 'http/1.1'];
+const HTTP1_FIRST = ['http/1.1', 'h2', 'http/1.0'];
+const HTTP2_FIRST = ['h2', 'http/1.1', 'http/1.0'];
 const PROBE_TIMEOUT_MS = 3000;
 const PROBE_LASTS_MS = 60_000;
 
