@@ -6,6 +6,7 @@ import { createRecord, type TrafficRecord } from '../model/record.ts';
 import { terminalOf, type Terminal } from '../outputs/lines/terminal.ts';
 import type { ShownCall } from '../replay/preview.ts';
 import { callLines, describeSummary, progressBar, verdictLines, type Summary } from '../replay/report.ts';
+import { outliveReader } from './stdout.ts';
 
 const CLEAR_LINE = '\r\x1b[K';
 
@@ -30,7 +31,7 @@ export class ReplayConsole {
     this.#terminal = json ? undefined : terminalOf(process.stdout);
     this.#total = total;
     // A reader that has left, such as `head`, must not cut replays off halfway.
-    process.stdout.on('error', () => undefined);
+    outliveReader();
   }
 
   async confirm(intents: readonly IntentSummary[], { to, fromImport, yes }: Confirmation): Promise<void> {

@@ -7,7 +7,7 @@ import { importFile, type Imported } from '../../pipeline/import.ts';
 import { KNOWN_FORMATS, openInput } from '../../sources/import-input.ts';
 import { parsePorts } from '../../sources/packets/ports.ts';
 import { addCaptureOptions, captureSettings, option, type CaptureOptions } from '../options.ts';
-import { writeOut } from '../stdout.ts';
+import { outliveReader, writeOut } from '../stdout.ts';
 
 const MAX_PROBLEMS_SHOWN = 20;
 const LAST_BYTES_MS = 500;
@@ -62,7 +62,7 @@ async function runImport(file: string, options: ImportOptions, command: Command)
   const { print = file === '-' && input.format === 'packets' } = options;
 
   // A reader that has left, such as `head`, must not cut the import of a file short.
-  if (file !== '-') process.stdout.on('error', () => undefined);
+  if (file !== '-') outliveReader();
   let result: Imported;
   try {
     result = await importFile(input, {
