@@ -4,6 +4,7 @@ import type { State } from '../model/states.ts';
 export type Step = { reply: string } | { state: State; text?: string } | { chunk: string; last?: boolean };
 
 export interface Turn {
+  taskId: string;
   text: string;
   /** This message answers the agent's question on an existing task. */
   resumed: boolean;
@@ -22,12 +23,12 @@ export class RunningTasks {
     this.#behaviour = behaviour;
   }
 
-  async *steps(taskId: string, turn: Omit<Turn, 'signal'>): AsyncGenerator<Step> {
+  async *steps(taskId: string, turn: Omit<Turn, 'taskId' | 'signal'>): AsyncGenerator<Step> {
     const controller = new AbortController();
     const { signal } = controller;
     this.#running.set(taskId, controller);
     try {
-      for await (const step of this.#behaviour({ ...turn, signal })) {
+      for await (const step of this.#behaviour({ ...turn, taskId, signal })) {
         if (signal.aborted) break;
         yield step;
       }

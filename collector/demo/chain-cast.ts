@@ -6,14 +6,15 @@ import type { Cast } from './cast.ts';
 import { connectTools, startToolServer, UNKNOWN_SKU } from './chain-tools.ts';
 import { startSdkAgent } from './sdk-agent.ts';
 import { connectSdkClient } from './sdk-client.ts';
+import { RecentTasks } from './sdk-executor.ts';
 
 interface Outcome {
   text: string;
   failed: boolean;
 }
 
-/** Does the next hop's part of an order. */
-type Delegate = (order: string) => Promise<Outcome>;
+/** Does the next hop's part of an order, for the caller's own task if it has one. */
+type Delegate = (order: string, taskId?: string) => Promise<Outcome>;
 
 const currentOrder = new AsyncLocalStorage<string>();
 
@@ -29,8 +30,9 @@ const tracedFetch: typeof fetch = (input, init) => {
 
 async function connectAgent(url: string, binding: 'jsonrpc' | 'rest'): Promise<Delegate> {
   const client = await connectSdkClient(url, binding, { fetchImpl: tracedFetch });
-  return async (order) => {
-    const { state, text, statusText } = await currentOrder.run(order, () => client.send(order));
+  return async (order, taskId) => {
+    const referenceTaskIds = taskId === undefined ? undefined : [taskId];
+    const { state, text, statusText } = await currentOrder.run(order, () => client.send(order, { referenceTaskIds }));
     return { text: statusText ?? text, failed: state !== 'completed' };
   };
 }
@@ -48,10 +50,10 @@ export async function startChainCast(): Promise<Cast> {
   // An agent listens before the tap does, and learns where the next hop is afterwards.
   const delegates: Delegate[] = [];
   const passOn = (hop: number, success: string, failure: string): Behaviour =>
-    async function* ({ text, signal }) {
+    async function* ({ taskId, text, signal }) {
       yield { state: 'working' };
       await sleep(randomInt(20, 120), undefined, { signal });
-      const outcome = await delegates[hop]?.(text);
+      const outcome = await delegates[hop]?.(text, taskId);
       await sleep(randomInt(10, 60), undefined, { signal });
       if (!outcome || outcome.failed) {
         yield { state: 'failed', text: `${failure} ${outcome?.text ?? ''}` };
@@ -60,8 +62,9 @@ export async function startChainCast(): Promise<Cast> {
         yield { state: 'completed' };
       }
     };
+  const tasks = new RecentTasks();
   const agent = (name: string, description: string, behaviour: Behaviour): ReturnType<typeof startSdkAgent> =>
-    startSdkAgent({ name, description, behaviour });
+    startSdkAgent({ name, description, behaviour, httpOnly: true, tasks });
   const servers = await Promise.all([
     agent('Checkout agent', 'Takes an order.', passOn(0, 'Order confirmed.', 'Order refused.')),
     agent('Fulfilment agent', 'Plans a delivery.', passOn(1, 'Ships tomorrow.', 'Cannot ship.')),

@@ -1,9 +1,10 @@
-import { randomInt } from 'node:crypto';
+import { randomInt, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import express from 'express';
 import { type AgentPorts, openAgentPorts } from './agent-ports.ts';
 
 const VERSION = '2025-11-25';
+const SESSION = 'mcp-session-id';
 export const UNKNOWN_SKU = 'ZZZ-000';
 
 interface Rpc {
@@ -25,7 +26,7 @@ async function reserveStock(sku = UNKNOWN_SKU): Promise<ToolResult> {
   return { content: [{ type: 'text', text }], isError };
 }
 
-/** An MCP server with one tool and no sessions. It is written out, since the MCP SDK is only a development dependency. */
+/** An MCP server with one tool. It is written out, since the MCP SDK is only a development dependency. */
 export function startToolServer(): Promise<AgentPorts> {
   const app = express();
   app.post('/mcp', express.json(), async (request, response) => {
@@ -39,6 +40,7 @@ export function startToolServer(): Promise<AgentPorts> {
             serverInfo: { name: 'Stock tools', version: '1.0.0' },
           }
         : await reserveStock(params?.arguments?.sku);
+    if (method === 'initialize') response.set(SESSION, randomUUID());
     response.json({ jsonrpc: '2.0', id, result });
   });
   return openAgentPorts(app);
@@ -49,6 +51,7 @@ export async function connectTools(
   fetchImpl: typeof fetch,
 ): Promise<(sku: string) => Promise<ToolResult>> {
   let lastId = 0;
+  let session: string | null = null;
   const post = (rpc: object): Promise<Response> =>
     fetchImpl(`${url}/mcp`, {
       method: 'POST',
@@ -56,11 +59,13 @@ export async function connectTools(
         'content-type': 'application/json',
         accept: 'application/json, text/event-stream',
         'mcp-protocol-version': VERSION,
+        ...(session !== null && { [SESSION]: session }),
       },
       body: JSON.stringify({ jsonrpc: '2.0', ...rpc }),
     });
   const call = async (method: string, params: object): Promise<ToolResult> => {
     const response = await post({ id: ++lastId, method, params });
+    session ??= response.headers.get(SESSION);
     return ((await response.json()) as { result: ToolResult }).result;
   };
   const clientInfo = { name: 'Warehouse agent', version: '1.0.0' };

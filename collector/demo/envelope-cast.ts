@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { generateAgent } from '../keys/generate.ts';
 import { loadKeyring } from '../keys/keyring-file.ts';
 import type { AgentPorts } from './agent-ports.ts';
-import type { Cast } from './cast.ts';
+import { type Cast, pick } from './cast.ts';
 import { startEnvelopeAgent, type Work } from './envelope-agent.ts';
 import { EnvelopeCaller, type Fault } from './envelope-caller.ts';
 import { Party } from './envelope-party.ts';
@@ -31,10 +31,6 @@ const shippingWork: Work = {
   stageMs: () => randomInt(40, 200),
   answer: ({ destination, weightKg }) => ({ destination, price: 6 + 2.5 * Number(weightKg), currency: 'EUR' }),
 };
-
-function pick<Item>(items: readonly Item[]): Item | undefined {
-  return items[randomInt(items.length)];
-}
 
 /** An order agent that calls an inventory agent and a shipping agent, each with its own reading of the protocol. */
 export async function startEnvelopeCast(folder: string): Promise<Cast> {

@@ -19,6 +19,10 @@ export interface SdkAgentOptions {
   description: string;
   behaviour: Behaviour;
   tls?: Certificates;
+  /** Leaves gRPC out of the card, for an agent whose gRPC port no tap covers. */
+  httpOnly?: boolean;
+  /** Agents that refer to each other's tasks share a store, or the SDK complains that it cannot find them. */
+  tasks?: RecentTasks;
 }
 
 export type SdkAgent = Omit<AgentPorts, 'grpc'>;
@@ -45,12 +49,14 @@ export async function startSdkAgent(options: SdkAgentOptions): Promise<SdkAgent>
     supportedInterfaces: [
       { protocolBinding: 'JSONRPC', protocolVersion: '1.0', url: ports.url + JSONRPC_PATH },
       { protocolBinding: 'HTTP+JSON', protocolVersion: '1.0', url: ports.url + REST_PATH },
-      { protocolBinding: 'GRPC', protocolVersion: '1.0', url: `localhost:${ports.grpcPort}` },
+      ...(options.httpOnly
+        ? []
+        : [{ protocolBinding: 'GRPC', protocolVersion: '1.0', url: `localhost:${ports.grpcPort}` }]),
     ],
   });
 
   const running = new RunningTasks(options.behaviour);
-  const tasks = new RecentTasks();
+  const tasks = options.tasks ?? new RecentTasks();
   const webhooks = new InMemoryPushNotificationStore();
   const sender = new DefaultPushNotificationSender(webhooks);
   const executor = createExecutor(running, tasks);

@@ -30,6 +30,7 @@ export interface SendOptions {
   messageId?: string;
   taskId?: string;
   contextId?: string;
+  referenceTaskIds?: string[];
   returnImmediately?: boolean;
   webhook?: { url: string; token?: string };
 }

@@ -72,12 +72,12 @@ describe.skipIf(missing(REDIS_SERVER, 'redis-server'))('in the hub', () => {
   });
 });
 
-test("behind the demo's one tap, the same chain is found, as a guess", async () => {
+test("behind the demo's one tap, the same chain is found: by reference, and the tool call as a guess", async () => {
   const tap = await startTap(ports.slice(0, 3), ['--outbound', `0=127.0.0.1:${ports[3]}`]);
   await placeOrders(tap.ports);
   const { good, bad } = await chainsIn(tap.db, 8);
   expect(good.nodes.map(({ depth, intent, guess }) => [depth, intent.to, guess])).toEqual(
-    AGENTS.map((name, depth) => [depth, name, depth > 0]),
+    AGENTS.map((name, depth) => [depth, name, depth === 3]),
   );
   expect(bad.firstFailureKey).toBe(bad.nodes[3].intent.intentKey);
 });

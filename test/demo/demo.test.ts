@@ -14,13 +14,19 @@ test('the demo shows live traffic of every kind, serves the dashboard, and leave
     demo.waitFor(({ type, text }) => type === 'event' && text),
     demo.waitFor(({ state }) => state === 'input-required'),
     demo.waitFor(({ protocol, state }) => protocol === 'a2a' && state === 'failed'),
-    demo.waitFor(({ protocol, direction }) => protocol === 'mcp' && direction === 'outbound'),
+    demo.waitFor(
+      ({ method, direction, from }) =>
+        method === 'tools/call' && direction === 'outbound' && from === 'Warehouse agent',
+    ),
   ]);
   const link = (await run(['url', '--db', demo.ready.db])).stdout.trim();
   expect(link.startsWith(`${demo.ready.ui}/#token=`)).toBe(true);
 
   expect(await demo.stop()).toBe(0);
-  expect(demo.lines.filter(({ type, level }) => type === 'log' && level !== 'info')).toEqual([]);
+  expect(
+    demo.lines.filter(({ type, level, event }) => type === 'log' && (level !== 'info' || event === 'demo-agent')),
+  ).toEqual([]);
+  expect(demo.lines.filter(({ method }) => method === 'GetAgentCard').flatMap(({ findings }) => findings)).toEqual([]);
   expect(JSON.stringify(demo.lines)).not.toContain(link.split('=')[1]);
   expect([...readdirSync(cwd), ...readdirSync(TMPDIR)]).toEqual([]);
 });
