@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { renameSync, writeFileSync } from 'node:fs';
+import { renameSync, statSync, writeFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { createGap } from '../../collector/model/notes.ts';
 import { openCapture } from '../support/capture.ts';
@@ -98,4 +98,26 @@ test('a dashboard whose thread dies is started again at the same address', async
   writeFileSync(`${folder}/crash`, '');
   await view.waitFor(({ message }) => message.includes('being restarted: planted'));
   await vi.waitFor(async () => expect((await view.get('/status')).cursor).toBe(4), { timeout: 30_000 });
+});
+
+test('a search that does not end holds up no live feed', async () => {
+  const folder = tempFolder();
+  const block = `const { parentPort } = require('node:worker_threads');
+    const { existsSync, writeFileSync } = require('node:fs');
+    const post = parentPort?.postMessage.bind(parentPort);
+    if (post) parentPort.postMessage = (message) => {
+      if (message.path === '/intents') writeFileSync('searching', '');
+      while (message.path && !existsSync('go')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+      post(message);
+    };`;
+  writeFileSync(`${folder}/preload.cjs`, block);
+  const { db, add } = sampleDatabase(2);
+  const view = await startView(db, [], { ...WITH_TOKEN, cwd: folder, nodeArgs: ['--require', './preload.cjs'] });
+  const search = view.get('/intents');
+  await vi.waitFor(() => statSync(`${folder}/searching`), { timeout: 30_000 });
+  const feed = await view.feed('feed=intents');
+  add(1);
+  expect((await feed.until(({ type }) => type === 'rows')).at(-1).rows).toMatchObject([{ intentKey: 5 }]);
+  writeFileSync(`${folder}/go`, '');
+  expect((await search).rows).toHaveLength(2);
 });

@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { jsonLines, run, startTap, tempFolder } from '../support/cli.ts';
+import { sampleBatch } from '../../bench/store-filler.ts';
+import { visitPaced } from '../../collector/outputs/api/paced.ts';
+import { freePort, jsonLines, run, startTap, tempFolder } from '../support/cli.ts';
 import { startAgent } from '../support/sdk.ts';
 import { apiAt, sampleDatabase, startView, WITH_TOKEN } from './api.ts';
 
@@ -41,6 +43,11 @@ describe('on 1,000 stored calls', () => {
       expect(activity.buckets.reduce((sum, { count }) => sum + count, 0)).toBe(1000);
     }
     expect((await view.get('/activity?filter=duration:>2s')).total).toMatchObject({ count: 2, p50: 3000 });
+  });
+
+  test('a search and a sum that are asked together each get their own answer', async () => {
+    const answers = await Promise.all(['/activity', '/intents/15', '/findings', '/intents/1'].map(view.get));
+    expect(answers).toMatchObject([{ total: { count: 1000 } }, { intentKey: 15 }, { groups: [{}] }, { intentKey: 1 }]);
   });
 
   test('a link and a finding count the intents that they lead to', async () => {
@@ -85,4 +92,24 @@ test('a tap whose database cannot be created says so through the dashboard', asy
   await agent.close();
   const feed = await apiAt(tap.ready.ui).feed('feed=status');
   await feed.until(({ problem }) => problem?.includes('cannot be created'));
+});
+
+test("a tap's figures end now, so that an outage shows, and a stored capture's end with its newest intent", async () => {
+  const { db, writer } = sampleDatabase(0);
+  writer.append(sampleBatch(0, 10, Date.now() - 3_600_000));
+  writer.close();
+  expect((await (await startView(db)).get('/activity')).total.count).toBe(10);
+  const tap = apiAt((await startTap([await freePort()], ['--ui', '0', '--db', db], WITH_TOKEN)).ready.ui);
+  expect((await tap.get('/activity')).total.count).toBe(0);
+  expect((await tap.get('/activity?span=all')).total.count).toBe(10);
+});
+
+test('a long sum gives way to other work, and says where its time ran out', async () => {
+  let waiting = true;
+  function* scan() {
+    for (let position = 1; waiting; position++) yield { position };
+  }
+  expect(await visitPaced(scan(), -1, () => {})).toBe(1);
+  setImmediate(() => (waiting = false));
+  expect(await visitPaced(scan(), 20_000, () => {})).toBeUndefined();
 });

@@ -20,10 +20,9 @@ Examples:
       await service.start(async () => {
         const { CaptureFile } = await import('../../outputs/api/capture-file.ts');
         const settings = captureSettings(options);
-        const decryptStored = options.keys !== undefined;
         // A mistyped --db or --keys is better said here than on the page.
-        (await CaptureFile.open({ settings, decryptStored })).reader().close();
-        await service.openDashboard(options, settings, decryptStored);
+        (await CaptureFile.open({ settings, decryptStored: true })).reader().close();
+        await service.openDashboard(options, settings, true);
         service.ready(`Showing ${options.db}.`, { db: options.db });
       });
     });

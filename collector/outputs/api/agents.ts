@@ -1,18 +1,23 @@
 import { isIP } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
 import { parseFilter, quote } from '../../filter/index.ts';
 import type { ChainNode } from '../../intents/chains/types.ts';
 import { asString, isObject } from '../../model/json.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import { chainOf } from '../store/chain-lookup.ts';
 import type { StoreReader } from '../store/reader.ts';
-import { periodOf, Tally, visitSamples } from './figures.ts';
+import type { SiteSettings } from './dashboard.ts';
+import { periodOf, visitSamples } from './figures.ts';
 import { both, filterOf, type Parameters } from './parameters.ts';
+import { Tally, totalsOf } from './tally.ts';
 import type { Agent, AgentLink, AgentMap, Sighting } from './types.ts';
 
 const MAX_LINKS = 300;
 const RECENT_SIGHTINGS = 300;
 const SIGHTINGS_BUDGET_MS = 100;
 const CHAINS_PER_LINK = 4;
+/** The busiest links come first; those that this leaves no time for keep their address. */
+const CALLERS_BUDGET_MS = 1000;
 /** A name from traffic can be longer than any filter. */
 const LONGEST_NAME = 1000;
 const UNKNOWN = 'unknown';
@@ -29,25 +34,24 @@ function entry<Value>(map: Map<string, Value>, name: string, create: () => Value
   return value;
 }
 
-export function agentMapOf(reader: StoreReader, parameters: Parameters): AgentMap {
+export async function agentMapOf(reader: StoreReader, parameters: Parameters, site: SiteSettings): Promise<AgentMap> {
   const filter = filterOf(parameters);
-  const received = new Map<string, Tally>();
-  const pairs = new Map<string, Map<string, Tally>>();
-  const newTally = (): Tally => new Tally();
-  const period = visitSamples(reader, filter, periodOf(reader, parameters), (sample) => {
-    const [from, to] = [sample[3] ?? UNKNOWN, sample[4] ?? UNKNOWN];
-    entry(received, to, newTally).add(sample);
-    entry(
-      entry(pairs, from, () => new Map<string, Tally>()),
-      to,
-      newTally,
-    ).add(sample);
+  const byCallee = new Map<string, Map<string, Tally>>();
+  const period = await visitSamples(reader, filter, periodOf(reader, parameters, site), (sample) => {
+    const [, state, durationMs, from, to] = sample;
+    const byCaller = entry(byCallee, to ?? UNKNOWN, () => new Map<string, Tally>());
+    entry(byCaller, from ?? UNKNOWN, () => new Tally()).add(state, durationMs);
   });
-  const all = [...pairs].flatMap(([from, callees]) =>
-    Array.from(callees, ([to, tally]): AgentLink => ({ from, to, ...tally.totals() })),
+  const all = [...byCallee].flatMap(([to, byCaller]) =>
+    Array.from(byCaller, ([from, tally]): AgentLink => ({ from, to, ...totalsOf([tally]) })),
   );
   const links = all.toSorted((a, b) => b.count - a.count).slice(0, MAX_LINKS);
-  for (const link of links) link.callers = callersOf(reader, link);
+  const deadline = performance.now() + CALLERS_BUDGET_MS;
+  for (const link of links) {
+    if (performance.now() > deadline) break;
+    link.callers = callersOf(reader, link);
+    await setImmediate();
+  }
   const names = new Set(links.flatMap(({ from, to, callers = [] }) => [from, to, ...callers]));
 
   // An agent that only registers, or only serves its card, is worth showing too.
@@ -60,20 +64,20 @@ export function agentMapOf(reader: StoreReader, parameters: Parameters): AgentMa
     for (const { record } of items) names.add(nameOf(record));
   }
 
-  const agents = [...names]
-    .sort((a, b) => a.localeCompare(b))
-    .map((name): Agent => {
-      const quoted = quote(name.slice(0, LONGEST_NAME));
-      const card = newest(reader, `${SIGNS.card} (from:${quoted} OR payload.name:${quoted})`);
-      const heartbeat = newest(reader, `${SIGNS.heartbeat} from:${quoted}`);
-      return {
-        name,
-        received: entry(received, name, newTally).totals(),
-        sent: all.reduce((sum, link) => sum + (link.from === name ? link.count : 0), 0),
-        card: card && { ...sighting(card), content: card.payload },
-        heartbeat: heartbeat && sighting(heartbeat),
-      };
+  const agents: Agent[] = [];
+  for (const name of [...names].sort((a, b) => a.localeCompare(b))) {
+    const quoted = quote(name.slice(0, LONGEST_NAME));
+    const card = newest(reader, `${SIGNS.card} (from:${quoted} OR payload.name:${quoted})`);
+    const heartbeat = newest(reader, `${SIGNS.heartbeat} from:${quoted}`);
+    agents.push({
+      name,
+      received: totalsOf([...(byCallee.get(name)?.values() ?? [])]),
+      sent: all.reduce((sum, link) => sum + (link.from === name ? link.count : 0), 0),
+      card: card && { ...sighting(card), content: card.payload },
+      heartbeat: heartbeat && sighting(heartbeat),
     });
+    await setImmediate();
+  }
   links.sort((a, b) => a.from.localeCompare(b.from) || a.to.localeCompare(b.to));
   return { ...period, agents, links, omitted: all.length - links.length };
 }

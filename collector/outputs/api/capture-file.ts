@@ -2,7 +2,7 @@ import type { WatchedKeyring } from '../../keys/watch.ts';
 import { StoreReader } from '../store/reader.ts';
 import type { SiteOutput, SiteSettings } from './dashboard.ts';
 
-/** Each of three threads has a cache, and every write of the tap empties them anyway. */
+/** Each of two threads has a cache, and every write of the tap empties them anyway. */
 const CACHE_KIB = 1024;
 
 /** The database as it is now. It may not exist yet, or be replaced, while the dashboard runs. */
@@ -19,7 +19,7 @@ export class CaptureFile {
     { settings: { db, keys, redact }, decryptStored }: Pick<SiteSettings, 'settings' | 'decryptStored'>,
     report: SiteOutput['report'] = () => undefined,
   ): Promise<CaptureFile> {
-    if (!decryptStored) return new CaptureFile(() => new StoreReader(db));
+    if (!decryptStored || keys === undefined) return new CaptureFile(() => new StoreReader(db));
     const [{ watchKeyring }, { DecryptingReader }] = await Promise.all([
       import('../../keys/watch.ts'),
       import('../store/decrypting-reader.ts'),

@@ -16,7 +16,7 @@ export interface SiteSettings {
   host: string;
   port: number;
   settings: CaptureSettings;
-  /** Decrypt, with `settings.keys`, what was stored without a key. */
+  /** It shows a stored capture, and decrypts with `settings.keys` what was stored without a key. */
   decryptStored: boolean;
   readOnly: boolean;
   allowReplayTo: string[];

@@ -65,10 +65,10 @@ export function summarizeExchange(reader: StoreReader, exchange: number, filter:
   const [first, last] = [records[0], records.at(-1)];
   if (!first) return undefined;
   const answer = last?.type === 'response' ? last : undefined;
-  const { type, time, source, protocol, method, from, to } = first;
+  const { type, time, source, direction, protocol, method, from, to } = first;
   const { intentKey, state, status, durationMs, error } = answer ?? first;
   return {
-    ...{ exchange, position, type, time, source, protocol, method, from, to },
+    ...{ exchange, position, type, time, source, direction, protocol, method, from, to },
     ...{ intentKey, state, status, durationMs, error },
     findings: [
       ...new Map(records.flatMap(({ findings }) => findings).map((finding) => [finding.code, finding])).values(),

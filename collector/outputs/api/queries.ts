@@ -3,6 +3,7 @@ import type { IntentSummary } from '../../model/intent.ts';
 import { chainOf } from '../store/chain-lookup.ts';
 import type { StoreReader } from '../store/reader.ts';
 import { agentMapOf } from './agents.ts';
+import type { SiteSettings } from './dashboard.ts';
 import { activityOf } from './figures.ts';
 import { findingGroupsOf } from './finding-groups.ts';
 import { listExchanges, listIntents } from './lists.ts';
@@ -20,31 +21,31 @@ function intentOf(reader: StoreReader, parameters: Parameters): IntentSummary {
 }
 
 interface Query {
-  /** Long sums have a thread of their own, so that they hold up no search. */
-  thread: 'search' | 'figures';
-  answer: (reader: StoreReader, parameters: Parameters) => unknown;
+  /** Long sums queue apart and give way as they go, so that they hold up no search. */
+  lane: 'search' | 'figures';
+  answer: (reader: StoreReader, parameters: Parameters, site: SiteSettings) => unknown;
 }
 
 /** The routes that answer with JSON read from the store, by their path under `/api`. */
 export const QUERIES = {
-  '/intents': { thread: 'search', answer: listIntents },
-  '/intents/:key': { thread: 'search', answer: intentOf },
+  '/intents': { lane: 'search', answer: listIntents },
+  '/intents/:key': { lane: 'search', answer: intentOf },
   '/intents/:key/chain': {
-    thread: 'search',
+    lane: 'search',
     answer: (reader, parameters) => chainOf(reader, intentOf(reader, parameters).intentKey),
   },
-  '/exchanges': { thread: 'search', answer: listExchanges },
+  '/exchanges': { lane: 'search', answer: listExchanges },
   '/records/:id': {
-    thread: 'search',
+    lane: 'search',
     answer: (reader, parameters) => found(reader.record(wholeNumber(parameters, 'id') ?? 0), 'record').record,
   },
   '/values': {
-    thread: 'search',
+    lane: 'search',
     answer: (reader, parameters) => ({ values: reader.facetValues(oneOf(parameters, 'field', FACETS)) }),
   },
-  '/activity': { thread: 'figures', answer: activityOf },
-  '/agents': { thread: 'figures', answer: agentMapOf },
-  '/findings': { thread: 'figures', answer: findingGroupsOf },
+  '/activity': { lane: 'figures', answer: activityOf },
+  '/agents': { lane: 'figures', answer: agentMapOf },
+  '/findings': { lane: 'figures', answer: findingGroupsOf },
 } satisfies Record<string, Query>;
 
 export type QueryPath = keyof typeof QUERIES;

@@ -3,16 +3,17 @@ import { CaptureFile } from './capture-file.ts';
 import type { SiteSettings } from './dashboard.ts';
 import { failureOf } from './parameters.ts';
 import { QUERIES } from './queries.ts';
-import type { Answer, Question } from './query-lane.ts';
+import type { Answer, Question } from './query-desk.ts';
 
-const capture = await CaptureFile.open(workerData as SiteSettings);
+const site = workerData as SiteSettings;
+const capture = await CaptureFile.open(site);
 
-function answer({ path, parameters }: Question): Answer {
+async function answer({ path, parameters }: Question): Promise<Answer> {
   try {
-    return { json: JSON.stringify(QUERIES[path].answer(capture.reader(), parameters)) };
+    return { path, json: JSON.stringify(await QUERIES[path].answer(capture.reader(), parameters, site)) };
   } catch (error) {
-    return failureOf(error);
+    return { path, ...failureOf(error) };
   }
 }
 
-parentPort?.on('message', (question: Question) => parentPort?.postMessage(answer(question)));
+parentPort?.on('message', (question: Question) => void answer(question).then((it) => parentPort?.postMessage(it)));

@@ -15,6 +15,8 @@ import type { ReplayAction, ReplayPreview, ReplayRequest, ReplayStatus } from '.
 
 const MAX_RUNNING = 16;
 const MAX_REMEMBERED = 20;
+/** A text field with more than this freezes the page. A longer payload is edited by path. */
+const MAX_EDITABLE_LENGTH = 200_000;
 export const READ_ONLY = 'The debugger was started with --read-only, so it sends nothing.';
 
 /** The dashboard's replays: what may be sent, and how those that were are doing. */
@@ -39,12 +41,13 @@ export class ReplayDesk {
     const targets = this.#targets ?? [];
     const first = firstRequest(original);
     const origin = request.to ? parseTarget(request.to).origin : URL.parse(first?.record.upstream ?? '')?.origin;
+    const payload = first && editablePayload(first, keyring);
     const preview: ReplayPreview = {
       protocol,
       target: targets.find((target) => target === origin),
       targets,
       calls: [],
-      payload: first && editablePayload(first, keyring),
+      payload: payload !== undefined && payload.length <= MAX_EDITABLE_LENGTH ? payload : undefined,
       identities: protocol === 'envelope' ? signersIn(keyring) : [],
       notes: [],
     };

@@ -36,7 +36,7 @@ export interface ReplayPreview {
   targets: string[];
   /** What would go out, in order, with credentials masked. Empty on a refusal. */
   calls: { method: string; url: string }[];
-  /** The first call's payload as JSON text, to edit. Absent when it cannot be read. */
+  /** The first call's payload as JSON text, to edit. Absent when it cannot be read, or is too long for a text field. */
   payload?: string;
   /** Envelope: the agents that the keyring can sign as. */
   identities: string[];

@@ -12,7 +12,7 @@ import { prepareFeed } from './live.ts';
 import { servePages } from './pages.ts';
 import { type Failure, failureOf, NotFound } from './parameters.ts';
 import { QUERIES, type QueryPath, rawOf } from './queries.ts';
-import { QueryLane } from './query-lane.ts';
+import { QueryDesk } from './query-desk.ts';
 import type { createReplayRoutes } from './replay-routes.ts';
 import { watchStatus } from './status.ts';
 import { LIVE_PROTOCOL, type Status } from './types.ts';
@@ -44,7 +44,7 @@ function refuseUpgrade(socket: Duplex, { status, error }: Refusal | Failure): vo
 
 export async function createHandlers(site: Site, output: SiteOutput): Promise<Handlers> {
   const file = await CaptureFile.open(site, output.report);
-  const lanes = { search: new QueryLane(site), figures: new QueryLane(site) };
+  const queries = new QueryDesk(site);
   const status = watchStatus(site, file);
   const app = new Hono<{ Bindings: HttpBindings }>();
 
@@ -57,10 +57,10 @@ export async function createHandlers(site: Site, output: SiteOutput): Promise<Ha
     const refusal = checkToken(context.env.incoming.headers, site);
     return refusal ? refuse(context, refusal) : next();
   });
-  for (const [path, query] of Object.entries(QUERIES)) {
+  for (const path of Object.keys(QUERIES) as QueryPath[]) {
     app.get(`/api${path}`, async (context) => {
       const parameters = { ...context.req.query(), ...context.req.param() };
-      const answer = await lanes[query.thread].ask({ path: path as QueryPath, parameters }, context.req.raw.signal);
+      const answer = await queries.ask({ path, parameters }, context.req.raw.signal);
       return 'json' in answer
         ? context.body(answer.json, 200, { 'Content-Type': 'application/json' })
         : refuse(context, answer);
@@ -94,7 +94,7 @@ export async function createHandlers(site: Site, output: SiteOutput): Promise<Ha
 
   /** While a page is open, its next search should not wait for a thread to start. */
   function statusForPage(): Status {
-    lanes.search.keepReady();
+    queries.keepReady();
     return status();
   }
 

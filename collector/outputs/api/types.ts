@@ -25,6 +25,7 @@ export interface ExchangeSummary extends Pick<
   | 'type'
   | 'time'
   | 'source'
+  | 'direction'
   | 'protocol'
   | 'method'
   | 'intentKey'
