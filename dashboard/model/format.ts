@@ -41,7 +41,8 @@ export function formatRate(count: number, periodMs: number): string {
 }
 
 export function formatShare(part: number, whole: number): string {
-  return `${whole === 0 ? 0 : Number(((100 * part) / whole).toPrecision(2))}%`;
+  const percent = whole === 0 ? 0 : Number(((100 * part) / whole).toPrecision(2));
+  return percent === 100 && part < whole ? '>99%' : `${percent}%`;
 }
 
 export function formatLatency(ms: number | undefined): string {
@@ -51,6 +52,12 @@ export function formatLatency(ms: number | undefined): string {
 /** `agent://acme.example/order/v2` reads `order/v2`, and an origin loses its scheme. */
 export function shortName(agent: string | undefined): string {
   return agent === undefined ? 'unknown' : oneLine(agent.replace(/^agent:\/\/[^/]+\/(?=.)|^https?:\/\//, ''));
+}
+
+/** A pod's workload, which may be cut short, and the suffix that tells its replicas apart. The hash between is left out. */
+export function sourceParts(source: string): string[] {
+  const [, workload, replica] = /^(.+?)(?:-[\db-df-hj-np-tv-xz]{8,10})?(-[a-z\d]{1,5})$/.exec(oneLine(source)) ?? [];
+  return workload === undefined || replica === undefined ? [oneLine(source)] : [workload, replica];
 }
 
 /** Captured text for a single line, where control characters must not hide or reorder anything. */

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createRecord } from '../../collector/model/record.ts';
 import { completionsOf, wordAt } from '../../dashboard/model/filters.ts';
+import { formatShare, sourceParts } from '../../dashboard/model/format.ts';
 import { layOut } from '../../dashboard/model/graph-layout.ts';
 import { LIVE_ROWS, RowWindow } from '../../dashboard/model/row-window.ts';
 import { foldRuns, sequenceOf } from '../../dashboard/model/sequence.ts';
@@ -102,4 +103,10 @@ test('any graph, cycles included, gives each agent a place of its own', () => {
     expect(places.size).toBe(new Set(edges.flatMap(({ from, to }) => [from, to])).size);
   });
   fc.assert(property, { seed: 3 });
+});
+
+test("a source keeps its workload and its replica's suffix, and a share is 100% only when it is all", () => {
+  const shown = ['warehouse-6b4d9c8f7c-t3w8n', 'order-inventory-0', 'laptop'].map((source) => sourceParts(source));
+  expect(shown).toEqual([['warehouse', '-t3w8n'], ['order-inventory', '-0'], ['laptop']]);
+  expect([formatShare(999, 1000), formatShare(3, 3), formatShare(1, 3)]).toEqual(['>99%', '100%', '33%']);
 });

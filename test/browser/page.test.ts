@@ -49,7 +49,7 @@ describe.skipIf(noBrowser)('with live agents', () => {
     await auditAfter('filter', undefined, all('completion'));
     await page.keyboard.press('Escape');
     await auditAfter('row', 'inventory', all('payload'));
-    await auditAfter('row', 'Warehouse agent', all('step', 'reserve_stock'));
+    await auditAfter('row', '→Warehouse agent', all('step', 'reserve_stock'));
     await auditAfter('tab-conversation', undefined, all('conversation'));
     await auditAfter('tab-chain', undefined, all('hop'));
     await auditAfter('edit', undefined, all('edit-payload'));
@@ -83,7 +83,7 @@ describe.skipIf(noBrowser)('with live agents', () => {
     await eventually(all('file', 'javascript:alert(4)')).toContainText('linked, not fetched');
   });
 
-  test('a payload of 5 MB opens in part, and is searched whole', async () => {
+  test('a payload of 5 MB opens in part, is searched whole, and is edited by path', async () => {
     const view = await startView(sampleDatabaseWith5Mb());
     const { page, visit, all } = await openPage(view.link);
     await visit('/?intent=1');
@@ -93,6 +93,9 @@ describe.skipIf(noBrowser)('with live agents', () => {
     await all('payload-search').clear();
     await eventually(all('payload')).toContainText('49,900 more');
     expect(await page.locator('*').count()).toBeLessThan(5000);
+    await all('edit').click();
+    await eventually(all('edit-paths')).toBeVisible();
+    await eventually(all('edit-payload')).toHaveCount(0);
   });
 
   test('an intent is downloaded and copied as curl, and the token leaves the address bar', async () => {

@@ -52,6 +52,7 @@ test('so does one whose caller gave up before the task was named', () => {
   const built = chain(gaveUp, arrived('B', 'b', 11, 500));
   expect(outline(built)).toEqual(['b']);
   expect(built.firstFailureKey).toBe(built.focusKey);
+  expect(built.nodes).toMatchObject([{ intent: { state: 'completed' }, failedForCaller: true }]);
 });
 
 test('an id that a client uses again later is another call', () => {

@@ -19,7 +19,19 @@ export function buildChain(focus: IntentSummary, candidates: Iterable<IntentSumm
     const alsoSeen = hop.views.filter((view) => view !== hop.main).map((view) => view.intent);
     const guess = evidence.length > 0 && evidence.every((item) => item.guess);
     const durationMs = Math.max(...hop.views.map((view) => view.intent.durationMs));
-    const node = { intent, alsoSeen, depth, parentKey, evidence, guess, offsetMs, durationMs, ownMs: 0 };
+    const failedForCaller = !hasFailed(intent) && alsoSeen.some(hasFailed);
+    const node = {
+      intent,
+      alsoSeen,
+      failedForCaller,
+      depth,
+      parentKey,
+      evidence,
+      guess,
+      offsetMs,
+      durationMs,
+      ownMs: 0,
+    };
     nodes.push(node);
     const children = hops.flatMap((child) => {
       const link = links.get(child);
@@ -34,7 +46,7 @@ export function buildChain(focus: IntentSummary, candidates: Iterable<IntentSumm
   roots.forEach((root, index) => add(root, 0, firstView(root).start - start, index === 0 ? [] : [sameTrace(root)]));
 
   const end = ({ offsetMs, durationMs }: ChainNode): number => offsetMs + durationMs;
-  const failures = nodes.filter(hasFailed);
+  const failures = nodes.filter((node) => node.failedForCaller || hasFailed(node.intent));
   // Rounding and network time can put a child's end just after that of the parent that it brought down.
   const failedAt = (node: ChainNode): number => end(node) - node.depth * SLACK_MS;
   return {
@@ -47,8 +59,8 @@ export function buildChain(focus: IntentSummary, candidates: Iterable<IntentSumm
   };
 }
 
-function hasFailed({ intent, alsoSeen }: ChainNode): boolean {
-  return [intent, ...alsoSeen].some(({ state }) => state === 'failed' || state === 'rejected');
+function hasFailed({ state }: IntentSummary): boolean {
+  return state === 'failed' || state === 'rejected';
 }
 
 function linkHops(hops: readonly Hop[]): Map<Hop, Link> {

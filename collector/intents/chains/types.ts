@@ -15,6 +15,8 @@ export interface ChainNode {
   intent: IntentSummary;
   /** The same call as other sidecars saw it. */
   alsoSeen: IntentSummary[];
+  /** The caller's sidecar saw it fail and the callee's did not, as after a timeout on the way. */
+  failedForCaller: boolean;
   depth: number;
   /** The `intentKey` of the node that caused this one. */
   parentKey?: number;

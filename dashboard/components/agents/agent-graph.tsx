@@ -65,8 +65,9 @@ export function AgentGraph({ map, selected }: { map: AgentMap; selected?: string
           );
         })}
       </svg>
-      {map.agents.map(({ name, received, sent }) => {
+      {map.agents.map(({ name, received }) => {
         const place = places.get(name);
+        const sent = links.reduce((sum, { from, count }) => sum + (from === name ? count : 0), 0);
         return (
           place && (
             <button

@@ -27,21 +27,23 @@ export function AgentList({ agents }: { agents: Agent[] }): ReactNode {
   return (
     <>
       <h2 className="caption flex h-8 items-center border-b px-4">{formatCount(agents.length, 'agent')}</h2>
-      {agents.map((agent) => (
-        <button
-          key={agent.name}
-          className="block w-full border-b px-4 py-2 text-left hover:bg-raised"
-          onClick={() => setParams({ agent: agent.name })}
-        >
-          <span className="block truncate font-medium">{shortName(agent.name)}</span>
-          <span className="block truncate text-xs text-faint">
-            {asString(cardOf(agent).description) ??
-              (agent.heartbeat
-                ? `Last heartbeat ${formatMoment(agent.heartbeat.time)}`
-                : `${formatCount(agent.received.count)} received, ${formatCount(agent.sent)} sent`)}
-          </span>
-        </button>
-      ))}
+      {agents
+        .toSorted((a, b) => shortName(a.name).localeCompare(shortName(b.name)))
+        .map((agent) => (
+          <button
+            key={agent.name}
+            className="block w-full border-b px-4 py-2 text-left hover:bg-raised"
+            onClick={() => setParams({ agent: agent.name })}
+          >
+            <span className="block truncate font-medium">{shortName(agent.name)}</span>
+            <span className="block truncate text-xs text-faint">
+              {asString(cardOf(agent).description) ??
+                (agent.heartbeat
+                  ? `Last heartbeat ${formatMoment(agent.heartbeat.time)}`
+                  : `${formatCount(agent.received.count)} received, ${formatCount(agent.sent)} sent`)}
+            </span>
+          </button>
+        ))}
     </>
   );
 }
@@ -76,8 +78,8 @@ export function AgentDetails({ agent, periodMs }: { agent: Agent; periodMs: numb
   return (
     <div className="space-y-4 p-4 pt-2.5 wrap-anywhere">
       <div>
-        <div className="flex items-center justify-between gap-2">
-          <h2 className="truncate text-[15px] font-semibold">{shortName(name)}</h2>
+        <div className="flex items-start justify-between gap-2">
+          <h2 className="min-w-0 pt-0.5 text-[15px] font-semibold">{shortName(name)}</h2>
           <Button
             look="quiet"
             icon="close"

@@ -4,7 +4,7 @@ import { quote } from '../../../collector/filter/index.ts';
 import type { AgentLink } from '../../../collector/outputs/api/types.ts';
 import { withQuery } from '../../model/api.ts';
 import { and } from '../../model/filters.ts';
-import { formatCount, formatLatency, formatRate, formatShare } from '../../model/format.ts';
+import { formatCount, formatLatency, formatRate, formatShare, shortName } from '../../model/format.ts';
 import { useFilter } from '../list/filter-bar.tsx';
 import { Parties } from '../ui/badge.tsx';
 
@@ -28,8 +28,13 @@ export function LinkTable({ links, periodMs }: { links: AgentLink[]; periodMs: n
         {links.map((link) => (
           <tr key={`${link.from} ${link.to}`} className="h-8 border-b text-right *:pr-4 hover:bg-raised">
             <td className="pl-4 text-left text-sm">
-              <Link href={intentsOf(link)} prefetch={false} className="hover:underline">
+              <Link href={intentsOf(link)} prefetch={false} className="flex items-baseline gap-2 hover:underline">
                 <Parties from={link.from} to={link.to} />
+                {link.callers && (
+                  <span className="min-w-0 flex-1 truncate text-xs text-faint">
+                    probably from {link.callers.map(shortName).join(', ')}
+                  </span>
+                )}
               </Link>
             </td>
             <td>{formatCount(link.count)}</td>

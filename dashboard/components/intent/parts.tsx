@@ -51,7 +51,7 @@ function OnePart({ part }: { part: Part }): ReactNode {
   }
   if (typeof part.raw === 'string' || typeof part.url === 'string') return <FilePart part={part} />;
   return (
-    <div className="rounded-md border bg-page py-1.5 pr-3 pl-1">
+    <div tabIndex={0} className="max-h-64 overflow-auto rounded-md border bg-page py-1.5 pr-3 pl-1">
       <JsonTree value={part.data ?? part} />
     </div>
   );

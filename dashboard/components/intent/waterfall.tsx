@@ -64,11 +64,12 @@ export function Waterfall({ chain }: { chain: Chain }): ReactNode {
 }
 
 function Hop({ node, chain }: { node: ChainNode; chain: Chain }): ReactNode {
-  const { intent, depth, evidence, guess, offsetMs, durationMs } = node;
+  const { intent, depth, evidence, guess, offsetMs, durationMs, failedForCaller } = node;
+  const state = failedForCaller ? 'failed' : intent.state;
   const key = intent.intentKey;
   const [start = 0, length = 0] = [offsetMs, durationMs].map((ms) => (100 * ms) / (chain.durationMs || 1));
   const [link] = evidence;
-  const { fill, text } = TONES[STATE_TONES[intent.state]];
+  const { fill, text } = TONES[STATE_TONES[state]];
   return (
     <button
       data-test="hop"
@@ -112,9 +113,10 @@ function Hop({ node, chain }: { node: ChainNode; chain: Chain }): ReactNode {
           style={start > 50 ? { right: `${Math.max(0, 100 - start - length)}%` } : { left: `${start}%` }}
         >
           {!isActive(intent.state) && formatDuration(durationMs)}
-          {intent.state !== 'completed' && (
+          {state !== 'completed' && (
             <b className={`font-semibold ${text}`}>
-              {key === chain.firstFailureKey ? `${intent.state} first` : intent.state}
+              {key === chain.firstFailureKey ? `${state} first` : state}
+              {failedForCaller && ' for its caller'}
             </b>
           )}
           {key === chain.slowestKey && <b className="font-semibold text-warn">slowest</b>}

@@ -1,6 +1,6 @@
 import { memo, type ReactNode } from 'react';
 import { isActive } from '../../../collector/model/states.ts';
-import { formatLatency, formatStamp, oneLine } from '../../model/format.ts';
+import { formatLatency, formatStamp, oneLine, sourceParts } from '../../model/format.ts';
 import type { Row } from '../../model/list-store.ts';
 import { Badge, FindingBadge, Parties, StateBadge, worstFirst } from '../ui/badge.tsx';
 
@@ -32,6 +32,7 @@ export const TrafficRow = memo(function TrafficRow(props: TrafficRowProps): Reac
   const { row, index, height, narrow, sources, selected, onOpen } = props;
   const [finding, ...otherFindings] = worstFirst(row.findings);
   const reason = row.error?.message ?? (finding?.severity === 'error' ? finding.message : undefined);
+  const content = oneLine(row.preview ?? (narrow ? row.method : undefined) ?? '');
   const running = 'exchange' in row ? row.type === 'request' && row.durationMs === undefined : isActive(row.state);
   return (
     <div
@@ -51,8 +52,13 @@ export const TrafficRow = memo(function TrafficRow(props: TrafficRowProps): Reac
       <div role="gridcell" className="flex gap-1 [grid-area:state]">
         <Outcome row={row} />
       </div>
-      <div role="gridcell" className="min-w-0 [grid-area:parties]">
+      <div role="gridcell" className="flex min-w-0 items-center gap-1.5 [grid-area:parties]">
         {(row.from ?? row.to) !== undefined && <Parties from={row.from} to={row.to} />}
+        {row.direction === 'outbound' && (
+          <span title="Outbound: captured as it left the caller" className="text-2xs text-faint">
+            out
+          </span>
+        )}
       </div>
       {!narrow && (
         <div role="gridcell" title={row.protocol} className="truncate text-xs text-soft [grid-area:operation]">
@@ -66,15 +72,22 @@ export const TrafficRow = memo(function TrafficRow(props: TrafficRowProps): Reac
             incomplete
           </Badge>
         )}
-        <span className="truncate">{oneLine(row.preview ?? (narrow ? row.method : undefined) ?? '')}</span>
-        {reason !== undefined && !(narrow && finding) && (
-          <span className="max-w-[60%] shrink-0 truncate text-bad">{oneLine(reason)}</span>
-        )}
+        <span className="grid min-w-0 auto-cols-[minmax(0,max-content)] grid-flow-col gap-1.5">
+          {content !== '' && <span className="truncate">{content}</span>}
+          {reason !== undefined && !(narrow && finding) && (
+            <span title={oneLine(reason)} className="truncate text-bad">
+              {oneLine(reason)}
+            </span>
+          )}
+        </span>
       </div>
       {sources && (
-        <div role="gridcell" title={row.source} className="truncate text-xs text-faint [grid-area:source]">
-          {/* Pods of one deployment differ at the end. */}
-          {row.source?.replace(/^(.{10}).{3,}(.{5})$/u, '$1…$2')}
+        <div role="gridcell" title={row.source} className="flex min-w-0 text-xs text-faint [grid-area:source]">
+          {sourceParts(row.source ?? '').map((part, at) => (
+            <span key={at} className="first:truncate">
+              {part}
+            </span>
+          ))}
         </div>
       )}
       <div

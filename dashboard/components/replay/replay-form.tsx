@@ -90,6 +90,17 @@ export function ReplayForm({ request, preview, editing, onChange }: ReplayFormPr
           />
         </Labelled>
       )}
+      {editing && original === undefined && (
+        <Labelled label="Edits (--set)">
+          <textarea
+            data-test="edit-paths"
+            spellCheck={false}
+            placeholder="payload.sku=XYZ   (one on each line; this payload cannot be edited as a whole here)"
+            className="field h-24 py-1.5 font-mono leading-5"
+            onChange={({ target }) => onChange({ set: linesOf(target.value) })}
+          />
+        </Labelled>
+      )}
       <Labelled label="Headers (-H)">
         <textarea
           spellCheck={false}

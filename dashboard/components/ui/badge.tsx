@@ -48,7 +48,7 @@ export function Badge({ tone = 'plain', title, children }: BadgeProps): ReactNod
       title={title}
       className={`inline-flex h-5 max-w-full min-w-0 items-center gap-1 rounded px-1.5 text-2xs font-medium whitespace-nowrap ${TONES[tone].wash} ${TONES[tone].text}`}
     >
-      {children}
+      {typeof children === 'string' ? <span className="truncate">{children}</span> : children}
     </span>
   );
 }
