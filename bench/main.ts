@@ -5,7 +5,9 @@ import { pinDriver, type Suite } from './harness.ts';
 import { run as hub } from './hub.ts';
 import { run as replay } from './replay.ts';
 import { run as store } from './store.ts';
-import { footprint, latency, rates, soak } from './tap.ts';
+import { footprint, soak } from './footprint.ts';
+import { latency } from './latency.ts';
+import { rates } from './rates.ts';
 
 const SUITES: Record<string, Suite> = { rates, latency, footprint, soak, replay, dashboard, api, store, hub };
 /** The others take minutes each, so they run when named. */

@@ -152,6 +152,21 @@ export const untuned: Workload = {
   },
 };
 
+/** A send with a file part of this many characters. */
+export function withFile(length: number): Workload {
+  return {
+    ...jsonRpc,
+    make() {
+      const { params, result } = exchange();
+      const message = { ...params.message, parts: [{ raw: randomBytes(0.75 * length).toString('base64') }] };
+      return {
+        request: json({ jsonrpc: '2.0', method: 'SendMessage', params: { message }, id: 1 }),
+        answer: [json({ jsonrpc: '2.0', id: 1, result })],
+      };
+    },
+  };
+}
+
 export const stream: Workload = {
   ...jsonRpc,
   transport: 'sse',

@@ -1,3 +1,4 @@
+import { getPriority, setPriority } from 'node:os';
 import { parentPort, receiveMessageOnPort, workerData, type MessagePort } from 'node:worker_threads';
 import { UserError } from '../model/errors.ts';
 import type { Report } from '../model/notes.ts';
@@ -11,6 +12,9 @@ import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
 /** Under a backlog, jobs share a commit up to here. Records that wait any longer outlive the young garbage collector. */
 const FIELDS_PER_COMMIT = 1500;
 const BYTES_PER_COMMIT = 1024 * 1024;
+
+const NICENESS = 10;
+const LOWEST_PRIORITY = 19;
 
 const port = parentPort as MessagePort;
 const settings = workerData as WorkerSettings;
@@ -71,6 +75,8 @@ async function serve(): Promise<void> {
 
 try {
   await serve();
+  // Only on Linux is a priority the thread's own. On a shared core, the relay then goes first.
+  if (process.platform === 'linux') setPriority(Math.min(LOWEST_PRIORITY, getPriority() + NICENESS));
 } catch (error) {
   if (!(error instanceof UserError)) throw error;
   send({ type: 'refused', message: error.message, exitCode: error.exitCode });
