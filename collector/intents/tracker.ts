@@ -165,10 +165,12 @@ function nameParties(control: TrafficRecord, { method, from, to }: IntentSummary
 
 /** A first send that ends with no word of a task has failed, unless only the caller or the capture left. */
 function settleUnansweredSend(response: TrafficRecord, { summary, provisional }: OpenIntent): void {
-  const unanswered = provisional || (summary.records === 1 && summary.state === 'submitted');
+  // Any other error says nothing of a task that began before the capture.
+  const lostTask = response.error?.reason === 'TASK_NOT_FOUND' && STARTING_METHODS.has(summary.method ?? '');
+  const unanswered = provisional || (summary.records === 1 && (summary.state === 'submitted' || lostTask));
   if (response.state !== undefined || !unanswered) return;
-  const left = response.ended === 'client-closed' || response.ended === 'capture-ended';
-  response.state = response.error && !left ? 'failed' : 'unknown';
+  const { error, status = 0 } = response;
+  response.state = status >= 400 || (error && error.reason !== 'CLIENT_CLOSED') ? 'failed' : 'unknown';
 }
 
 /** A task can be seen before its first request is answered, as by a webhook, and a send can be retried. */

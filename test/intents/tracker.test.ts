@@ -26,6 +26,30 @@ test('a request that was already stored is joined to its task', async () => {
   expect((await stored(capture, 'query')).map(({ intentId }) => intentId)).toEqual([TASK, TASK]);
 });
 
+test.each([
+  [-32001, 'failed'],
+  [-32603, 'unknown'],
+])('a send to a task never seen before that is refused with %i is %s', async (code, state) => {
+  const capture = await openCapture();
+  capture.exchange(
+    { headers: A2A_HEADERS, body: sendBody('more').replace('"role"', `"taskId":"${TASK}","role"`) },
+    { headers: A2A_HEADERS, body: { jsonrpc: '2.0', id: 1, error: { code, message: 'no' } } },
+  );
+  expect(capture.intents()).toMatchObject([{ intentId: TASK, state }]);
+});
+
+test.each([
+  [{ status: 500 }, 'failed'],
+  [{ headers: A2A_HEADERS, body: { jsonrpc: '2.0', id: 1, error: { code: -32603, message: 'no' } } }, 'failed'],
+  [{ status: 200 }, 'unknown'],
+])('a send whose caller left before the answer %j is %s', async (response, state) => {
+  const capture = await openCapture();
+  const call = capture.begin(send('m1'));
+  call.respond(response);
+  call.end({ outcome: 'client-closed' });
+  expect(capture.intents()).toMatchObject([{ state }]);
+});
+
 test('a task seen by a webhook before its send is answered is one intent', async () => {
   const capture = await openCapture();
   const call = capture.begin(send('m1'));

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { describe, expect, test } from 'vitest';
+import { PREFACE } from '../../collector/wire/http2-frames.ts';
 import { openCapture, START } from '../support/capture.ts';
 import { startTap } from '../support/cli.ts';
 import { call, completing, dial, received, rpcResult, sendBody, serve, startAgent, task } from '../support/servers.ts';
@@ -114,6 +115,25 @@ describe('on SIGTERM', () => {
       await received(caller);
     }
     expect(await tap.stop()).toBe(0);
+  });
+
+  test('a slow HTTP/2 caller gets all of its answer, though it still sends', async () => {
+    const frame = (type, flags, stream, payload) => {
+      const header = Buffer.from([0, payload.length >> 8, payload.length & 255, type, flags, 0, 0, 0, stream]);
+      return Buffer.concat([header, Buffer.from(payload)]);
+    };
+    const tap = await bareTap();
+    const { agent, caller } = await tap.open('route', Buffer.concat([PREFACE, frame(1, 5, 1, [0x82, 0x84, 0x86])]));
+    const data = Array.from({ length: 40 }, (_, index) => frame(0, Number(index === 39), 1, Buffer.alloc(16_000)));
+    const answer = Buffer.concat([frame(1, 4, 1, [0x88]), ...data]);
+    agent.write(answer);
+    await tap.waitFor(isResponse);
+    const exited = tap.stop();
+    await once(agent, 'end');
+    caller.write(frame(8, 0, 0, [0, 1, 0, 0]));
+    expect((await received(caller)).length).toBe(answer.length);
+    caller.end();
+    expect(await exited).toBe(0);
   });
 
   test('the agent can still call out to finish an open call', async () => {

@@ -1,7 +1,9 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { createSecureServer, createServer as createHttp2Server, connect as connectHttp2 } from 'node:http2';
 import { createServer as createHttpsServer } from 'node:https';
+import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { describe, expect, test } from 'vitest';
@@ -95,6 +97,38 @@ describe.skipIf(noOpenssl)('TLS', async () => {
     for (const part of ['cert', 'key']) copyFileSync(after[part], before[part]);
     await tap.waitFor(({ event, level }) => event === 'certificates' && level === 'info');
     expect((await handshake(tap.port)).name).toBe('after');
+  });
+
+  test('a caller that offers only HTTP/1.0 is served', async () => {
+    const tap = await startTap([await startAgent()], listening);
+    expect((await handshake(tap.port, { ALPNProtocols: ['http/1.0'] })).protocol).toBe('http/1.0');
+  });
+
+  function saved(text) {
+    const file = join(tempFolder(), 'saved.pem');
+    writeFileSync(file, text);
+    return file;
+  }
+
+  test('PEM is read on one line, and with escaped line ends', async () => {
+    const cert = saved(`${own.pem.cert}${own.pem.ca}`.replaceAll('\n', ' '));
+    const key = saved(String(own.pem.key).replaceAll('\n', '\\n'));
+    const tap = await startTap([await startAgent()], ['--tls-cert', cert, '--tls-key', key]);
+    expect((await handshake(tap.port)).name).toBe('tap');
+  });
+
+  test.each([
+    ['is empty', '', 'no BEGIN'],
+    [
+      'is of another type',
+      generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }),
+      'not the key',
+    ],
+  ])('a key that %s is refused', async (_, text, message) => {
+    const { code, stdout } = await run(['tap', '0=9', '--tls-cert', own.cert, '--tls-key', saved(text)], {
+      cwd: tempFolder(),
+    });
+    expect([code, JSON.parse(stdout).message]).toEqual([1, expect.stringContaining(message)]);
   });
 
   test('the client certificate is not lent to strangers', async () => {

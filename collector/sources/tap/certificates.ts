@@ -1,6 +1,6 @@
-import { X509Certificate } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { createSecureContext, type SecureContext } from 'node:tls';
+import { readTlsFile } from '../../keys/tls-file.ts';
 import { messageOf, UsageError, UserError } from '../../model/errors.ts';
 import type { Report } from '../../model/notes.ts';
 
@@ -53,24 +53,21 @@ export class Certificates {
     const pem: Pem = {};
     for (const part of PARTS) {
       const file = this.#files[part];
-      if (file === undefined) continue;
-      try {
-        pem[part] = readFileSync(file, 'utf8');
-        // OpenSSL would take a file with no certificate in it as an empty list of CAs.
-        if (part !== 'key') new X509Certificate(pem[part]);
-      } catch (error) {
-        throw new UserError(`${this.#options[part]} ${file} is not a readable PEM file: ${messageOf(error)}.`);
-      }
+      if (file !== undefined) pem[part] = readTlsFile(file, part, this.#options[part]);
     }
     return pem;
   }
 
   #createContext(pem: Pem): SecureContext {
+    const { cert, key } = this.#options;
+    // OpenSSL lets a key of another type than the certificate's through, as one for a certificate yet to come.
+    if (pem.cert && pem.key && !new X509Certificate(pem.cert).checkPrivateKey(createPrivateKey(pem.key))) {
+      throw new UserError(`${key} is not the key of the first certificate in ${cert}.`);
+    }
     try {
       return createSecureContext(pem);
     } catch (error) {
-      const { cert, key } = this.#options;
-      throw new UserError(`${key} must be the unencrypted PEM key of ${cert}: ${messageOf(error)}.`);
+      throw new UserError(`${cert} cannot be used: ${messageOf(error)}.`);
     }
   }
 }
