@@ -58,7 +58,7 @@ export function eventsOf(entry: HarEntry, exchange: number, limits: Limits): Wir
   const answered = response.status >= 100;
   const responseHeaders = headersOf(response.headers, response.content);
   const content = answerOf(entry, startedAt);
-  const received = half('server', responseHeaders, content, answered ? (content?.size ?? 0) : 0, respondedAt);
+  const received = half('server', responseHeaders, content, answered ? (content.size ?? 0) : 0, respondedAt);
   const responseHead = formatResponseHead(response.status, versionOf(response), responseHeaders);
   const answer: WireEvent[] = [
     { kind: 'response', exchange, time: respondedAt, head: responseHead, body: received.body },
