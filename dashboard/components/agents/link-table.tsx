@@ -18,7 +18,7 @@ export function LinkTable({ links, periodMs }: { links: AgentLink[]; periodMs: n
         <tr className="h-8 *:px-4 *:font-medium">
           <th className="text-left">From → to</th>
           {['Intents', 'Rate', 'Failed', 'p50', 'p95', 'p99'].map((name) => (
-            <th key={name} className="w-[10%] pl-0! text-right">
+            <th key={name} className="w-[8.5%] pl-0! text-right">
               {name}
             </th>
           ))}
