@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { messageOf, UserError } from '../model/errors.ts';
+import { readTlsFile } from '../keys/tls-file.ts';
 import type { CaptureSettings } from '../pipeline/settings.ts';
 
 /** PEM text for `https` targets. */
@@ -12,12 +11,7 @@ export interface TlsSettings {
 
 /** Read for each replay, since certificates are renewed while a tap runs. */
 export function readTls(files: CaptureSettings['upstreamTls'] = {}): TlsSettings {
-  const read = (part: 'ca' | 'cert' | 'key'): string | undefined => {
-    try {
-      return files[part] && readFileSync(files[part], 'utf8');
-    } catch (error) {
-      throw new UserError(`Cannot read --upstream-${part}: ${messageOf(error)}`);
-    }
-  };
+  const read = (part: 'ca' | 'cert' | 'key'): string | undefined =>
+    files[part] && readTlsFile(files[part], part, `--upstream-${part}`);
   return { ca: read('ca'), cert: read('cert'), key: read('key'), rejectUnauthorized: !files.insecure };
 }

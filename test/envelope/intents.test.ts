@@ -202,3 +202,11 @@ test('a damaged envelope never gives another payload, and never stops the decode
     { numRuns: 300 },
   );
 });
+
+test('a whole answer that came after its caller had left is completed', async () => {
+  const capture = await openCapture({ keys: KEYS });
+  const call = capture.begin({ path: '/a2a/v1/intent', body: vector() });
+  call.respond({ body: vector() });
+  call.end({ outcome: 'client-closed' });
+  expect(capture.entries()[1].record).toMatchObject({ ended: 'client-closed', state: 'completed', payload: PAYLOAD });
+});

@@ -51,7 +51,9 @@ export class IntentDialogue implements Dialogue {
       record.error = this.#refusal(message, facts, content, status);
     } else if (!content.empty) {
       this.#read(message, facts, content);
-      record.state = facts.malformed || record.ended ? 'failed' : 'completed';
+      // The agent may have finished its work after the caller gave up.
+      const cutShort = record.ended === 'client-closed' ? record.cut : record.ended;
+      record.state = facts.malformed || cutShort ? 'failed' : 'completed';
       if (facts.malformed) record.error = { message: 'the answer is not an envelope' };
     } else if (status === 200 && !call.streamed) {
       record.state = 'failed';
