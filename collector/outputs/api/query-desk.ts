@@ -29,9 +29,10 @@ export class QueryDesk {
 
   /** A question whose asker has left by its turn is skipped. */
   ask(question: Question, signal: AbortSignal): Promise<{ json: string } | Failure> {
-    const { lane } = QUERIES[question.path];
+    const { path } = question;
+    const { lane } = QUERIES[path];
     const answer = this.#turns[lane]
-      .then(() => (signal.aborted ? { json: 'null' } : this.#put(question)))
+      .then(() => (signal.aborted ? { path, json: 'null' } : this.#put(question)))
       .catch(failureOf);
     this.#turns[lane] = answer;
     return answer;
