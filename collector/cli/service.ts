@@ -74,17 +74,13 @@ export class Service {
     await this.stop(exitCode);
   }
 
-  async openDashboard(
-    options: UiOptions,
-    settings: CaptureSettings,
-    decryptStored = false,
-  ): Promise<Dashboard | undefined> {
+  async openDashboard(options: UiOptions, settings: CaptureSettings, viewing = false): Promise<Dashboard | undefined> {
     if (!options.ui) return undefined;
     const { startDashboard } = await import('../outputs/api/dashboard.ts');
     const dashboard = await startDashboard({
       ...options.ui,
       settings,
-      decryptStored,
+      viewing,
       readOnly: options.readOnly ?? false,
       allowReplayTo: options.allowReplayTo ?? [],
       allowHosts: options.uiHost,

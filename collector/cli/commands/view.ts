@@ -21,7 +21,7 @@ Examples:
         const { CaptureFile } = await import('../../outputs/api/capture-file.ts');
         const settings = captureSettings(options);
         // A mistyped --db or --keys is better said here than on the page.
-        (await CaptureFile.open({ settings, decryptStored: true })).reader().close();
+        (await CaptureFile.open({ settings, viewing: true })).reader().close();
         await service.openDashboard(options, settings, true);
         service.ready(`Showing ${options.db}.`, { db: options.db });
       });

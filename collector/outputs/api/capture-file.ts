@@ -16,10 +16,10 @@ export class CaptureFile {
 
   /** `report` hears when the keyring is reloaded. */
   static async open(
-    { settings: { db, keys, redact }, decryptStored }: Pick<SiteSettings, 'settings' | 'decryptStored'>,
+    { settings: { db, keys, redact }, viewing }: Pick<SiteSettings, 'settings' | 'viewing'>,
     report: SiteOutput['report'] = () => undefined,
   ): Promise<CaptureFile> {
-    if (!decryptStored || keys === undefined) return new CaptureFile(() => new StoreReader(db));
+    if (!viewing || keys === undefined) return new CaptureFile(() => new StoreReader(db));
     const [{ watchKeyring }, { DecryptingReader }] = await Promise.all([
       import('../../keys/watch.ts'),
       import('../store/decrypting-reader.ts'),

@@ -17,7 +17,7 @@ export interface SiteSettings {
   port: number;
   settings: CaptureSettings;
   /** It shows a stored capture, and decrypts with `settings.keys` what was stored without a key. */
-  decryptStored: boolean;
+  viewing: boolean;
   readOnly: boolean;
   allowReplayTo: string[];
   /** Names that the dashboard is reached by, besides loopback and the one it listens on. */

@@ -21,7 +21,7 @@ const DAY_MS = 86_400_000;
 export type Sample = [time: number, state: State, durationMs: number, from: string | null, to: string | null];
 
 /** The last `span` up to now, so that an outage shows. A stored capture that is no longer fresh ends with its newest intent. */
-export function periodOf(reader: StoreReader, { span = '15m' }: Parameters, { decryptStored }: SiteSettings): Period {
+export function periodOf(reader: StoreReader, { span = '15m' }: Parameters, { viewing }: SiteSettings): Period {
   const spanMs = span === 'all' ? Infinity : parseDuration(span);
   const edge = (column: string, aggregate: string, order: string): number[] => [
     ...reader.database.column<number>(`SELECT time FROM intents ORDER BY key ${order} LIMIT 1`),
@@ -31,7 +31,7 @@ export function periodOf(reader: StoreReader, { span = '15m' }: Parameters, { de
   const now = Date.now();
   const times = [...edge('min_time', 'min', 'ASC'), ...edge('max_time', 'max', 'DESC')];
   const [oldest, newest] = times.length === 0 ? [now, now] : [Math.min(...times), Math.max(...times)];
-  const present = decryptStored && now - newest > SHORTEST_MS ? newest : now;
+  const present = viewing && now - newest > SHORTEST_MS ? newest : now;
   // A source whose clock runs ahead must not push the others out of the period.
   return { start: Math.max(oldest, present - spanMs), end: Math.max(present, newest) + 1 };
 }
