@@ -3,7 +3,9 @@ import { once } from 'node:events';
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { createSecureServer, createServer as createHttp2Server, connect as connectHttp2 } from 'node:http2';
 import { createServer as createHttpsServer } from 'node:https';
+import { createServer as createNetServer } from 'node:net';
 import { join } from 'node:path';
+import { Duplex } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { describe, expect, test } from 'vitest';
@@ -102,6 +104,31 @@ describe.skipIf(noOpenssl)('TLS', async () => {
   test('a caller that offers only HTTP/1.0 is served', async () => {
     const tap = await startTap([await startAgent()], listening);
     expect((await handshake(tap.port, { ALPNProtocols: ['http/1.0'] })).protocol).toBe('http/1.0');
+  });
+
+  test('a caller that resets right behind its handshake is let go', async () => {
+    const agentSide = createNetServer({ allowHalfOpen: true });
+    const tap = await startTap([await serve(agentSide)], [...listening, '--grace', '1h']);
+    const raw = await dial(tap.port);
+    let flights = 0;
+    // The tap finds the caller's last flight and the reset together, and fails to send its session tickets.
+    const wire = new Duplex({
+      read() {},
+      write(bytes, _encoding, done) {
+        if (++flights === 2) tap.child.kill('SIGSTOP');
+        raw.write(bytes, done);
+      },
+    });
+    raw.on('data', (bytes) => wire.push(bytes));
+    const socket = connect({ socket: wire, ca: agent.pem.ca, servername: 'localhost' }).on('error', () => {});
+    await once(socket, 'secureConnect');
+    await new Promise((written) => socket.write('GET / HTTP/1.1\r\n\r\n', written));
+    await once(raw.resetAndDestroy(), 'close');
+    tap.child.kill('SIGCONT');
+    const [upstream] = await once(agentSide, 'connection');
+    upstream.resume().write('HTTP/1.1 200 OK\r\n\r\nnever ending');
+    expect((await tap.waitFor(({ type }) => type === 'response')).ended).toBe('client-closed');
+    expect(await tap.stop()).toBe(0);
   });
 
   function saved(text) {

@@ -32,12 +32,20 @@ export function readPastWriteFailure(socket: Socket, onGone: (error: Error) => v
   };
 }
 
-/** Node reports a reset that comes right behind data as an orderly end. An empty write tells them apart. */
+/** Node reports a reset that comes right behind data as an orderly end. This makes it the socket's `error`. */
 export function confirmOrderlyEnd(socket: Duplex, onOrderly: () => void): void {
-  if (!isPlain(socket) || !socket.writable || socket.writableLength > 0) return onOrderly();
-  socket.write('', (error) => {
-    if (codeOf(error) !== 'ECONNRESET') onOrderly();
-  });
+  if (socket instanceof TLSSocket && socket.writable && !hasPeer(socket)) {
+    socket.destroy(Object.assign(new Error('read ECONNRESET'), { code: 'ECONNRESET' }));
+  } else if (isPlain(socket) && socket.writable && socket.writableLength === 0) {
+    socket.write('', (error) => {
+      if (codeOf(error) !== 'ECONNRESET') onOrderly();
+    });
+  } else onOrderly();
+}
+
+/** A write cannot tell: after a reset that cut a handshake's last flight, none ever ends. `remotePort` is cached. */
+function hasPeer(socket: TLSSocket): boolean {
+  return (socket as { _handle?: { getpeername(out: object): number } })._handle?.getpeername({}) === 0;
 }
 
 /** Closing under a peer that still sends would reset it, and discard what it has yet to receive; so it may `linger`. */

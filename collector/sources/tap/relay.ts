@@ -158,12 +158,12 @@ export class Relay {
   }
 
   #readToEnd(side: Side, socket: Duplex): void {
-    if (side === 'client') return this.#ended(side);
+    const gone = side === 'server' ? this.#serverGone : undefined;
     // An end in the middle of the handshake comes again as an error.
-    if (!this.#connected) return void socket.destroy(this.#serverGone);
-    if (!this.#serverGone) return confirmOrderlyEnd(socket, () => this.#ended(side));
-    if (codeOf(this.#serverGone) === 'EPIPE') this.#ended(side);
-    socket.destroy(this.#serverGone);
+    if (side === 'server' && !this.#connected) return void socket.destroy(gone);
+    if (!gone) return confirmOrderlyEnd(socket, () => this.#ended(side));
+    if (codeOf(gone) === 'EPIPE') this.#ended(side);
+    socket.destroy(gone);
   }
 
   #ended(side: Side): void {
