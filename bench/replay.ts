@@ -19,9 +19,9 @@ const message = (messageId: string, role: string): object => ({
 const rpc = (fields: object): Buffer => Buffer.from(JSON.stringify({ jsonrpc: '2.0', id: 1, ...fields }));
 const ANSWER = rpc({ result: { message: message('answer', 'ROLE_AGENT') } });
 
-async function captureCalls(db: string, upstream: string): Promise<void> {
+function captureCalls(db: string, upstream: string): void {
   const settings = { db, retention: DEFAULT_RETENTION, limits: DEFAULT_LIMITS, redact: [], thresholds: {}, routes: [] };
-  const capture = await Capture.open(settings);
+  const capture = new Capture(settings);
   const connection = { id: 1, client: '127.0.0.1:1', upstream, direction: 'inbound' } as const;
   for (let exchange = 1; exchange <= INTENTS; exchange++) {
     const at = { exchange, time: Date.now() };
@@ -47,7 +47,7 @@ export const run: Suite = async (report) => {
   });
   await once(agent.listen(0, '127.0.0.1'), 'listening');
   const db = join(scratchFolder(), 'capture.db');
-  await captureCalls(db, `http://127.0.0.1:${(agent.address() as AddressInfo).port}`);
+  captureCalls(db, `http://127.0.0.1:${(agent.address() as AddressInfo).port}`);
   const replay = async (count: number, ...args: string[]): Promise<number> => {
     const { ms, lines, code } = await timeCommand(['replay', '--db', db, ...args]);
     if (code !== 0 || lines !== count)

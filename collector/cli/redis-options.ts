@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
-import { messageOf, UsageError } from '../model/errors.ts';
+import { readTlsFile } from '../keys/tls-file.ts';
+import { UsageError } from '../model/errors.ts';
 import { parseSize } from '../model/units.ts';
 import type { RedisSettings } from '../redis/protocol.ts';
 import { addOptions, option } from './options.ts';
@@ -35,11 +35,7 @@ export function redisSettings(options: RedisOptions): RedisSettings & { backlogB
   if (!isRedisUrl(url)) throw new UsageError(URL_FORM);
   if (redisCa === undefined) return { url, stream, backlogBytes };
   if (new URL(url).protocol !== 'rediss:') throw new UsageError('--redis-ca needs a URL that starts with rediss://.');
-  try {
-    return { url, stream, backlogBytes, ca: readFileSync(redisCa, 'utf8') };
-  } catch (error) {
-    throw new UsageError(`Cannot read --redis-ca: ${messageOf(error)}`);
-  }
+  return { url, stream, backlogBytes, ca: readTlsFile(redisCa, 'ca', '--redis-ca') };
 }
 
 /** Strict about what follows the host, since an unescaped password would otherwise be taken for one and be shown. */

@@ -1,8 +1,9 @@
 import { createInterface } from 'node:readline/promises';
+import { createLog } from '../model/notes.ts';
 import { UsageError, UserError } from '../model/errors.ts';
 import type { IntentSummary } from '../model/intent.ts';
 import { printable } from '../model/printable.ts';
-import { createRecord, type TrafficRecord } from '../model/record.ts';
+import { type TrafficRecord } from '../model/record.ts';
 import { terminalOf, type Terminal } from '../outputs/lines/terminal.ts';
 import type { ShownCall } from '../replay/preview.ts';
 import { callLines, describeSummary, progressBar, verdictLines, type Summary } from '../replay/report.ts';
@@ -90,7 +91,7 @@ export class ReplayConsole {
   }
 
   #log(event: string, message: string, details: object = {}): void {
-    const record = { ...createRecord('log', Date.now()), id: undefined, level: 'info', event, message, ...details };
+    const record = createLog(Date.now(), 'info', event, message, details);
     this.#write(process.stderr, [printable(process.stderr.isTTY ? message : JSON.stringify(record))]);
   }
 

@@ -69,7 +69,7 @@ export async function replay(intentId: string | undefined, options: CommandOptio
   const reader = new StoreReader(options.db);
   const intents = filter === undefined ? [findOriginal(reader, intentId ?? '')] : findOriginals(reader, filter);
   const output = new ReplayConsole(options.json ?? false, filter === undefined ? undefined : intents.length);
-  const replayer = await Replayer.open({
+  const replayer = new Replayer({
     settings: captureSettings(options),
     reader,
     onStored: ({ error }) => error && output.notes([`The replay is not being stored: ${error.message}`]),

@@ -1,6 +1,7 @@
 import type { IntentSummary } from '../model/intent.ts';
 import type { Finding, Protocol, TrafficRecord } from '../model/record.ts';
 import type { Message } from '../protocols/codec.ts';
+import { partiesOf } from '../protocols/parties.ts';
 import type { NoticeEvent } from '../wire/events.ts';
 import { parseCardKeys } from './rules/card-keys.ts';
 import { History } from './rules/history/history.ts';
@@ -87,8 +88,7 @@ export class Diagnosis {
   notice(event: NoticeEvent): Raised[] {
     const { time, connection } = event;
     if (event.notice === 'missed' || event.notice === 'unparsed') this.lostTraffic(time);
-    const from = connection.client.slice(0, connection.client.lastIndexOf(':'));
-    const to = connection.upstream.replace(/^\w+:\/\//, '');
+    const { from, to } = partiesOf(connection);
     return RULES.flatMap((rule) => {
       const verdict = rule.notice?.(event);
       return verdict === undefined ? [] : { finding: findingOf(rule, verdict), time, from, to };

@@ -1,4 +1,5 @@
 import type { CallError, Direction, Finding, Protocol, TrafficRecord, Transport } from './record.ts';
+import { shorten } from './shorten.ts';
 import { isActive, isTerminal, type State } from './states.ts';
 import { referencesOf, traceParentOf } from './trace.ts';
 
@@ -126,9 +127,7 @@ export function describe(summary: IntentSummary, request: TrafficRecord): void {
 
 export function preview({ text, payload, protocol }: TrafficRecord): string | undefined {
   const whole = text ?? (protocol === 'a2a' || payload === undefined ? undefined : JSON.stringify(payload));
-  if (whole === undefined || whole.length <= PREVIEW_LENGTH) return whole;
-  // Array.from copies, where a slice would keep a large text alive.
-  return `${Array.from(whole.slice(0, PREVIEW_LENGTH)).slice(0, -1).join('')}…`;
+  return whole === undefined ? undefined : shorten(whole, PREVIEW_LENGTH);
 }
 
 /** Messages of one intent travel on several connections, so a stale one can arrive after the end. */

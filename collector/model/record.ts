@@ -8,6 +8,9 @@ export type SignatureStatus = 'valid' | 'invalid' | 'unchecked' | 'absent';
 export type Severity = 'error' | 'warning' | 'info';
 export type Header = [name: string, value: string];
 
+/** From the least to the worst. */
+export const SEVERITIES: readonly Severity[] = ['info', 'warning', 'error'];
+
 /** How an exchange ended. */
 export type Outcome = 'complete' | 'client-closed' | 'server-closed' | 'upstream-down' | 'capture-ended';
 

@@ -27,8 +27,6 @@ export interface Flushed {
   error?: Error;
 }
 
-type Schema = Awaited<ReturnType<typeof loadSchema>>;
-
 /** Wire events in, stored records out: decoding, tracking and the store, joined. It is synchronous throughout. */
 export class Capture {
   readonly masker: Masker;
@@ -39,11 +37,8 @@ export class Capture {
   #nextTick = 0;
 
   /** Throws a `UserError` for a bad keyring, schema or threshold; a bad database is only reported, by `flush`. */
-  static async open(settings: CaptureSettings, report: Report = () => undefined): Promise<Capture> {
-    return new Capture(settings, await loadSchema(settings.proto), report);
-  }
-
-  private constructor(settings: CaptureSettings, schema: Schema, report: Report) {
+  constructor(settings: CaptureSettings, report: Report = () => undefined) {
+    const schema = loadSchema(settings.proto);
     const { limits, source, thresholds, routes } = settings;
     const diagnosis = new Diagnosis({ thresholds, routes, cardKeys: readCardKeys(settings.cardKeys) });
     const keyring = (this.#keyring = watchKeyring(settings.keys, (level, message) => report(level, 'keys', message)));

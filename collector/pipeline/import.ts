@@ -90,7 +90,7 @@ async function digestOfFile(file: string): Promise<string | undefined> {
 
 async function decode(steps: Steps, job: ImportJob, remember: (firstId: number) => void): Promise<void> {
   const { Capture } = await import('./capture.ts');
-  const capture = await Capture.open(job.settings, (level, _event, message) => level !== 'info' && job.warn(message));
+  const capture = new Capture(job.settings, (level, _event, message) => level !== 'info' && job.warn(message));
   let firstId: number | undefined;
   let failed = false;
   let tickedAt = 0;

@@ -34,7 +34,7 @@ async function openOtlp(): Promise<OtlpSink | undefined> {
 
 async function serve(): Promise<void> {
   const formatter = new LineFormatter(settings.lines);
-  const capture = await Capture.open(settings.capture, report);
+  const capture = new Capture(settings.capture, report);
   const tally = settings.metrics ? new Tally() : undefined;
   const otlp = await openOtlp();
 

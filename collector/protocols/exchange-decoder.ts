@@ -15,6 +15,7 @@ import { Content } from './content.ts';
 import { maskMessage } from './mask-message.ts';
 import type { CallMasker } from './masking/masker.ts';
 import { otherDialogue } from './other.ts';
+import { partiesOf } from './parties.ts';
 import { transportError } from './transport-error.ts';
 
 const LARGE_REQUEST_BYTES = 64 * 1024;
@@ -130,8 +131,7 @@ export class ExchangeDecoder {
     const { connection, startedAt } = this.#call;
     const message = this.#message('request', startedAt, content, body);
     const { record } = message;
-    record.from = connection.client.slice(0, connection.client.lastIndexOf(':'));
-    record.to = connection.upstream.slice(connection.upstream.indexOf('//') + 2);
+    ({ from: record.from, to: record.to } = partiesOf(connection));
     record.upstream = connection.upstream;
     record.client = connection.client;
     record.http = this.#requestHttp;

@@ -55,12 +55,9 @@ export class Replayer {
   readonly #capture: Capture;
   readonly #recorder: Recorder;
 
-  static async open(options: ReplayerOptions): Promise<Replayer> {
+  constructor({ settings, reader, onStored }: ReplayerOptions) {
     // A tap that writes the same database has its own cap, which a replay must not undercut.
-    return new Replayer(options, await Capture.open({ ...options.settings, retention: { maxBytes: Infinity } }));
-  }
-
-  private constructor({ settings, reader, onStored }: ReplayerOptions, capture: Capture) {
+    const capture = new Capture({ ...settings, retention: { maxBytes: Infinity } });
     this.#reader = reader;
     this.#tlsFiles = settings.upstreamTls;
     this.#budgetBytes = settings.limits.budgetBytes;

@@ -45,13 +45,13 @@ test.each([
     },
   ],
 ])('%s', async (_, play) => {
-  const tap = await openCapture();
+  const tap = openCapture();
   play(tap);
   expect(assemble(tap.records()).text).toBe('abc');
 });
 
 test('each message is listed once, and without artifacts the text is the last thing the agent said', async () => {
-  const tap = await openCapture();
+  const tap = openCapture();
   const question = message({ messageId: 'q', role: 'ROLE_AGENT', parts: [{ text: 'Which city?' }] });
   const asking = { status: status('input-required', { message: question }), history: [message(), question] };
   send(tap, 'input-required', asking);

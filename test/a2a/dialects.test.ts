@@ -10,7 +10,7 @@ import * as a2a from './traffic.ts';
 const { card, card03, endpoint, fetchCard, informal, json, JSON_TYPE, message, message03, result, rpc, task, V1 } = a2a;
 
 async function recordsOf(request, response = json({})) {
-  const tap = await openCapture();
+  const tap = openCapture();
   tap.exchange(request, response);
   return tap.records();
 }
@@ -59,7 +59,7 @@ describe('parts', () => {
 });
 
 test('a 0.1 stream is joined by its own task id, and its artifacts by index', async () => {
-  const tap = await openCapture();
+  const tap = openCapture();
   const piece = (text, fields) => ({ id: 't1', artifact: { parts: [{ type: 'text', text }], ...fields } });
   const params = { id: 't1', sessionId: 's1', message: { role: 'user', parts: [{ type: 'text', text: 'hi' }] } };
   a2a
@@ -79,7 +79,7 @@ test('a 0.1 stream is joined by its own task id, and its artifacts by index', as
 });
 
 test('the informal dialect is followed through send, heartbeat, poll and stream', async () => {
-  const tap = await openCapture();
+  const tap = openCapture();
   const path = '/a2a/task/t1';
   tap.exchange(informal(), json({ taskId: 't1', state: 'SUBMITTED' }));
   tap.exchange({ method: 'PATCH', path, body: { last_active_at: '2027-01-02T12:00:00Z' } }, { status: 204 });
@@ -138,7 +138,7 @@ describe('push configs', () => {
   });
 
   test('keep their token out of a gRPC record', async () => {
-    const tap = await openCapture();
+    const tap = openCapture();
     const path = '/a2a.v1.A2AService/CreateTaskPushNotificationConfig';
     const config = { pushNotificationConfig: { ...hook, token: 'hush-hush-hush' } };
     tap.exchange({ grpc: true, path, body: grpcMethod(path).encodeRequest({ parent: 'tasks/t1', config }) });
@@ -152,7 +152,7 @@ test.each([
   ['1.0', a2a.update('completed')],
   ['0.3', a2a.task03('completed')],
 ])('a push notification of %s finishes its task', async (version, body) => {
-  const tap = await openCapture();
+  const tap = openCapture();
   a2a.send(tap, 'working');
   tap.exchange(
     { path: '/hook', headers: JSON_TYPE, body },
@@ -165,7 +165,7 @@ test.each([
 
 describe('cards', () => {
   test('are shown in 1.0 spelling', async () => {
-    const tap = await openCapture();
+    const tap = openCapture();
     const securitySchemes = { key: { type: 'apiKey', in: 'header', name: 'X-Desk' } };
     fetchCard(tap, card03({ securitySchemes, security: [{ key: [] }], supportsAuthenticatedExtendedCard: true }));
     expect(tap.records()[1].payload).toEqual(
@@ -181,7 +181,7 @@ describe('cards', () => {
   });
 
   test('tell 0.2 from 0.3', async () => {
-    const tap = await openCapture();
+    const tap = openCapture();
     fetchCard(tap, card03({ protocolVersion: '0.2.5' }), { path: '/.well-known/agent.json' });
     tap.exchange(rpc('message/send', { message: message03() }));
     expect(tap.records()[2].version).toBe('0.2');
@@ -191,7 +191,7 @@ describe('cards', () => {
     ['a remote agent that advertises localhost', 'http://far.test:9000', []],
     ['a neighbour that has copied its URL', 'http://127.0.0.1:9005', [card()]],
   ])('do not lend a name from %s', async (_, upstream, ownCards) => {
-    const tap = await openCapture();
+    const tap = openCapture();
     for (const own of ownCards) fetchCard(tap, own);
     fetchCard(tap, card({ name: 'Other' }), { upstream });
     tap.exchange(a2a.sendRequest());
@@ -199,7 +199,7 @@ describe('cards', () => {
   });
 
   test('name each agent of a host by its path, on all of its ports', async () => {
-    const tap = await openCapture();
+    const tap = openCapture();
     for (const [name, port] of [
       ['a', 9001],
       ['b', 9002],
@@ -227,7 +227,7 @@ test.each([
   [{ path: '/a2a', body: 'hello' }, 'SendMessage'],
   [{ grpc: true, path: '/lf.a2a.v1.A2AService/GetTask', body: Buffer.from([0x12, 0x7f, 1]) }, 'GetTask'],
 ])('a malformed A2A request is kept and labelled (%#)', async (request, method) => {
-  const tap = await openCapture();
+  const tap = openCapture();
   tap.exchange(request, { status: 400 });
   const [{ record, raw }] = tap.entries();
   expect(record).toMatchObject({ protocol: 'a2a', method, unreadable: expect.stringContaining('not valid') });
@@ -248,7 +248,7 @@ test.each([
 });
 
 test('a field of any wrong type costs no record, and trips no rule', async () => {
-  const tap = await openCapture();
+  const tap = openCapture();
   const history = [message({ parts: [{ raw: 'AA==' }, { data: {} }, { file: { bytes: 'AA==' } }] })];
   const whole = task('failed', {
     status: a2a.status('failed', { message: message() }),

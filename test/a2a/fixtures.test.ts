@@ -15,7 +15,7 @@ describe.each(['1', '0.3'].flatMap((sdk) => ['jsonrpc', 'rest', 'grpc'].map((tra
     const exchanges = fixture(`recordings/sdk-${sdk}-${transport}`);
 
     test('gives the same intents as every other', async () => {
-      const tap = await openCapture();
+      const tap = openCapture();
       playRecording(tap, exchanges);
       const [cardRequest, card, ...records] = tap.records();
 
@@ -52,7 +52,7 @@ describe.each(['1', '0.3'].flatMap((sdk) => ['jsonrpc', 'rest', 'grpc'].map((tra
     });
 
     test('has a finding only on the call that failed', async () => {
-      const tap = await openCapture();
+      const tap = openCapture();
       playRecording(tap, exchanges);
       expect(
         tap
@@ -90,7 +90,7 @@ const FAULTS = {
 };
 
 test.each(fixture('cases'))('the case $name gets its result', async ({ name, exchanges, fault, task, text }) => {
-  const tap = await openCapture();
+  const tap = openCapture();
   for (const { request, response } of exchanges) tap.exchange(request, response);
   tap.wait(2 * 3_600_000);
 

@@ -43,7 +43,7 @@ test('a reader that stalls is cut off, holds up nobody, and resumes', async () =
 });
 
 test('an intent leaves a filtered feed when it stops matching, and when it is merged into another', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   const view = await startView(capture.db);
   const feed = await view.feed('feed=intents&after=0&filter=state:submitted,working');
   const nextRows = async () => (capture.entries(), (await feed.until(({ type }) => type === 'rows')).at(-1));

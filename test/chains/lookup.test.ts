@@ -38,7 +38,7 @@ const outline = (capture, preview) =>
   );
 
 test('a tool call is inside the one intent that was open, from either end', async () => {
-  const capture = await openCapture({ source: 'pod "1" *' });
+  const capture = openCapture({ source: 'pod "1" *' });
   const answer = send(capture, 'a (OR) "b"');
   callTool(capture);
   answer();
@@ -51,7 +51,7 @@ test('with two open it is linked to neither, unless its _meta carries a trace', 
     [undefined, ['a']],
     [{ traceparent: TRACEPARENT }, ['a', 'forecast traceparent']],
   ]) {
-    const capture = await openCapture();
+    const capture = openCapture();
     const answers = [send(capture, 'a', { headers: { traceparent: TRACEPARENT } }), send(capture, 'b')];
     callTool(capture, meta);
     answers.forEach((answer) => answer());
@@ -61,7 +61,7 @@ test('with two open it is linked to neither, unless its _meta carries a trace', 
 });
 
 test('references and a context are followed both ways, through a long conversation', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   const fields = { contextId: 'talk' };
   for (let turn = 0; turn < MAX_CHAIN_INTENTS + 50; turn++) send(capture, `turn${turn}`, { fields })();
   const answers = [send(capture, 'a', { fields }), send(capture, 'busy')];
@@ -73,7 +73,7 @@ test('references and a context are followed both ways, through a long conversati
 });
 
 test('a chain past the limit says that it is cut', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   const headers = { traceparent: TRACEPARENT };
   const answer = send(capture, 'root', { headers });
   for (let n = 0; n < MAX_CHAIN_INTENTS + 50; n++) send(capture, `t${n}`, { headers, connection: outbound('b') })();

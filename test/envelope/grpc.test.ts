@@ -22,7 +22,7 @@ function proto(fields) {
 }
 
 async function control(fields, side = 'server', settings = {}) {
-  const capture = await openCapture(settings);
+  const capture = openCapture(settings);
   const call = capture.begin({ path: '/acme.v9.ControlChannel/StreamControl', headers: { intent_id: ID }, grpc: true });
   call.respond();
   call.item(proto(fields), side);
@@ -97,7 +97,7 @@ test('a schema that is missing, or lacks the services, is named', () => {
 });
 
 async function register(request, response) {
-  const capture = await openCapture({ keys: writeKeyring() });
+  const capture = openCapture({ keys: writeKeyring() });
   capture.exchange({ path: '/DirectoryService/Register', body: proto(request), grpc: true }, { body: proto(response) });
   return capture.entries();
 }

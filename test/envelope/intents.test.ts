@@ -29,7 +29,7 @@ function sealed(plaintext) {
 }
 
 async function decode(body, { identity = VECTORS.identityHeaders.protobuf, response, ...settings } = {}) {
-  const capture = await openCapture({ keys: KEYS, ...settings });
+  const capture = openCapture({ keys: KEYS, ...settings });
   capture.exchange({ path: '/a2a/v1/intent', headers: { 'X-A2A-Identity': identity }, body }, response);
   const [request, answer] = capture.entries();
   capture.capture.close();
@@ -189,7 +189,7 @@ test.each([
 });
 
 test('a damaged envelope never gives another payload, and never stops the decoder', async () => {
-  const capture = await openCapture({ keys: KEYS });
+  const capture = openCapture({ keys: KEYS });
   fc.assert(
     fc.property(fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 3 }), (damage) => {
       const body = vector('bound');
@@ -204,7 +204,7 @@ test('a damaged envelope never gives another payload, and never stops the decode
 });
 
 test('a whole answer that came after its caller had left is completed', async () => {
-  const capture = await openCapture({ keys: KEYS });
+  const capture = openCapture({ keys: KEYS });
   const call = capture.begin({ path: '/a2a/v1/intent', body: vector() });
   call.respond({ body: vector() });
   call.end({ outcome: 'client-closed' });

@@ -18,7 +18,7 @@ async function stored(capture, command = 'intents') {
 }
 
 test('a request that was already stored is joined to its task', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   const call = capture.begin(send('m1'));
   expect(capture.records()[0].intentId).toBe('m1');
   call.respond(answer(TASK, 'COMPLETED'));
@@ -30,7 +30,7 @@ test.each([
   [-32001, 'failed'],
   [-32603, 'unknown'],
 ])('a send to a task never seen before that is refused with %i is %s', async (code, state) => {
-  const capture = await openCapture();
+  const capture = openCapture();
   capture.exchange(
     { headers: A2A_HEADERS, body: sendBody('more').replace('"role"', `"taskId":"${TASK}","role"`) },
     { headers: A2A_HEADERS, body: { jsonrpc: '2.0', id: 1, error: { code, message: 'no' } } },
@@ -43,7 +43,7 @@ test.each([
   [{ headers: A2A_HEADERS, body: { jsonrpc: '2.0', id: 1, error: { code: -32603, message: 'no' } } }, 'failed'],
   [{ status: 200 }, 'unknown'],
 ])('a send whose caller left before the answer %j is %s', async (response, state) => {
-  const capture = await openCapture();
+  const capture = openCapture();
   const call = capture.begin(send('m1'));
   call.respond(response);
   call.end({ outcome: 'client-closed' });
@@ -51,7 +51,7 @@ test.each([
 });
 
 test('a task seen by a webhook before its send is answered is one intent', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   const call = capture.begin(send('m1'));
   capture.entries();
   const notification = {
@@ -68,7 +68,7 @@ test('a task seen by a webhook before its send is answered is one intent', async
 });
 
 test('a short id is an intent per upstream, and a unique one spans ports', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   for (const id of ['t1', TASK]) {
     capture.exchange(send(`m-${id}`), answer(id, 'WORKING'));
     capture.exchange(get(id), got(id, 'FAILED'), { upstream: 'http://127.0.0.1:9001' });
@@ -81,7 +81,7 @@ test('a short id is an intent per upstream, and a unique one spans ports', async
 });
 
 test('past the limit of open intents, an old one is found again in the store', async () => {
-  const capture = await openCapture({ limits: { openIntents: 4 } });
+  const capture = openCapture({ limits: { openIntents: 4 } });
   for (let index = 0; index < 20; index++) capture.exchange(send(`m${index}`), answer(`task-${index}`, 'WORKING'));
   capture.entries();
   capture.exchange(get('task-0'), got('task-0', 'COMPLETED'));
@@ -91,14 +91,14 @@ test('past the limit of open intents, an old one is found again in the store', a
 });
 
 test('a refused send has failed, but one whose caller left is unknown', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   capture.exchange(send('refused'), { status: 503 });
   capture.begin(send('left')).end({ outcome: 'client-closed' });
   expect(capture.intents().map(({ state }) => state)).toEqual(['failed', 'unknown']);
 });
 
 test('an outbound call names the inbound intent only while there is exactly one', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   const callOut = (id) => capture.exchange(send(id), answer(`task-${id}`, 'COMPLETED'), { direction: 'outbound' });
   callOut('none');
   capture.begin(send('first'));

@@ -9,7 +9,7 @@ const result = (value) => ({ jsonrpc: '2.0', id: 1, result: value });
 
 /** Captures `[request, answer]` pairs as though the agent at `url` had answered them. */
 async function captured(url, exchanges) {
-  const capture = await openCapture();
+  const capture = openCapture();
   for (const [request, body] of exchanges) {
     capture.exchange({ headers: JSON_TYPE, ...request }, { headers: JSON_TYPE, body }, { upstream: url });
   }
@@ -121,7 +121,7 @@ test('other chunks, ids and times are no difference, and a stream that is left o
       events('task-0002', '2027-02-02T00:00:00Z', ['task-0002 done', ' at 2027-02-02T00:00:00Z']).join(''),
     );
   });
-  const capture = await openCapture();
+  const capture = openCapture();
   capture.exchange(
     {
       path: '/old/message:stream',
@@ -143,7 +143,7 @@ test('other chunks, ids and times are no difference, and a stream that is left o
 test('a call that was made over HTTP/2 is replayed over HTTP/2', async () => {
   const reply = { message: { messageId: 'a', role: 'ROLE_AGENT', parts: [{ text: 'ok' }] } };
   const agent = await startServer(() => reply, createHttp2Server);
-  const { capture, db, intents } = await openCapture();
+  const { capture, db, intents } = openCapture();
   const body = (json) => ({ bytes: Buffer.from(JSON.stringify(json)), size: 1 });
   const connection = { id: 1, client: 'a:1', upstream: agent.url, direction: 'inbound' };
   const head = 'POST /message:send HTTP/2\r\na2a-version: 1.0\r\n';

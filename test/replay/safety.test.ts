@@ -22,7 +22,7 @@ const reply = (text) => ({
 const echo = ({ json }) => reply(json.params.message.parts[0].text);
 
 async function captured(upstream, { headers, body = send('hi'), path = '/rpc', ...rest } = {}, options = {}) {
-  const capture = await openCapture();
+  const capture = openCapture();
   const allHeaders = { 'content-type': 'application/json', 'a2a-version': '1.0', ...headers };
   capture.exchange({ path, body, headers: allHeaders, ...rest }, { body: reply('hi') }, { upstream });
   const [{ intentKey, intentId }] = capture.intents();
@@ -95,7 +95,7 @@ test('a masked credential is not sent, the replay says that it needs one, and th
 
 test('what only the tap knew to be a credential is masked in the replay too', async () => {
   const agent = await startServer(echo);
-  const capture = await openCapture({ redact: ['x-door', 'knock', 'pin'] });
+  const capture = openCapture({ redact: ['x-door', 'knock', 'pin'] });
   const request = { path: '/?knock=old', headers: { 'x-door': 'old' }, body: send('hi', { metadata: { pin: 'old' } }) };
   capture.exchange(request, { body: reply('hi') }, { upstream: agent.url });
   const dashboard = openDashboard(capture, { allowReplayTo: [agent.url] });
@@ -113,7 +113,7 @@ test('what only the tap knew to be a credential is masked in the replay too', as
 
 test('a cut body is never sent', async () => {
   const agent = await startServer(echo);
-  const capture = await openCapture({ limits: { bodyBytes: 100 } });
+  const capture = openCapture({ limits: { bodyBytes: 100 } });
   const body = JSON.stringify(send('x'.repeat(500)));
   const head = `POST /rpc HTTP/1.1\r\ncontent-length: ${body.length}\r\n\r\n`;
   capture.connect({ upstream: agent.url }).push('client', Buffer.from(head + body), capture.now);
@@ -184,7 +184,7 @@ test('a filter asks first, then gives a line each, a summary and a JUnit report,
     open -= 1;
     return call.body.includes('four') ? reply('<changed> & \u0000') : echo(call);
   });
-  const capture = await openCapture();
+  const capture = openCapture();
   for (const text of ['a', 'bb', 'ccc', 'four'])
     capture.exchange({ body: send(text) }, { body: reply(text) }, { upstream: agent.url });
   capture.entries();

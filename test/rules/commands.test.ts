@@ -13,7 +13,7 @@ describe('check', () => {
   const check = (...args) => run(['check', '--db', db, ...args]);
 
   beforeAll(async () => {
-    const tap = await openCapture();
+    const tap = openCapture();
     for (const id of ['t1', 't2', 't3', 't4']) send(tap, 'rejected', { id });
     send(tap, 'completed', { id: 'fine' });
     tap.exchange(rpc('GetTask', { id: 'gone' }), failure(-32603, 'boom \u001b[2J\u009b'), {
@@ -43,7 +43,7 @@ describe('check', () => {
   });
 
   test('fails on an empty capture', async () => {
-    const empty = await openCapture();
+    const empty = openCapture();
     expect(await run(['check', '--db', empty.db])).toMatchObject({ code: 1, stderr: expect.stringContaining('empty') });
   });
 
@@ -79,9 +79,7 @@ test.each([
 ])('the setting %j is refused', async ({ cardKeys, ...settings }, message) => {
   const file = join(tempFolder(), 'keys');
   writeFileSync(file, cardKeys ?? '');
-  await expect(openCapture({ ...settings, cardKeys: cardKeys === undefined ? undefined : file })).rejects.toThrow(
-    message,
-  );
+  expect(() => openCapture({ ...settings, cardKeys: cardKeys === undefined ? undefined : file })).toThrow(message);
 });
 
 test('--card-keys reads PEM that lost its line breaks in a variable', () => {

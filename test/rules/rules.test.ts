@@ -19,7 +19,7 @@ describe.each(RULES)('$code', ({ code }) => {
   });
 
   test.each(SCENARIOS[code] ?? [])('%#: %s', async (expected, play, settings = {}) => {
-    const tap = await openCapture(settings);
+    const tap = openCapture(settings);
     await play(tap);
     const found = tap.findings().filter((finding) => finding.code === code);
     const said = found.map(({ severity, message }) => `${severity}: ${message}`);

@@ -14,7 +14,7 @@ const bytes = (body = '') =>
   typeof body === 'string' || body instanceof Uint8Array ? Buffer.from(body) : Buffer.from(JSON.stringify(body));
 
 /** The whole pipeline in this process, on a new database and a clock that the test sets through `now`. */
-export async function openCapture({ limits, ...overrides } = {}) {
+export function openCapture({ limits, ...overrides } = {}) {
   const settings = {
     db: join(tempFolder(), 'capture.db'),
     retention: DEFAULT_RETENTION,
@@ -24,7 +24,7 @@ export async function openCapture({ limits, ...overrides } = {}) {
     routes: [],
     ...overrides,
   };
-  const capture = await Capture.open(settings);
+  const capture = new Capture(settings);
   const sink = new WireSink(settings.limits, (event) => capture.accept(event));
   const entries = [];
   const connectionOf = (details) => ({

@@ -81,7 +81,7 @@ test.each([
   [1, undefined],
   [5000, 'client-closed'],
 ])('an answer to a caller that closed its side %i ms after its request ends as %s', async (waitedMs, ended) => {
-  const capture = await openCapture();
+  const capture = openCapture();
   const reader = capture.connect();
   const body = rpcResult(task('late', 'COMPLETED', 'done'));
   reader.push('client', Buffer.from(post(sendBody('hi'))), START);

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { createRecord } from '../../collector/model/record.ts';
 import { LineFormatter } from '../../collector/outputs/lines/formatter.ts';
 import { start, startTap, tempFolder } from '../support/cli.ts';
-import { call, sendBody, startAgent } from '../support/servers.ts';
+import { call, rpcResult, sendBody, startAgent } from '../support/servers.ts';
 
 const record = (fields) => ({
   ...createRecord('request', 0),
@@ -72,6 +72,22 @@ test('--filter and --no-payloads change what is printed', async () => {
   await tap.stop();
   const [, printed, ...rest] = tap.lines;
   expect([printed.messageId, printed.payload, printed.text, rest]).toEqual(['wanted-id', undefined, undefined, []]);
+});
+
+test('--no-payloads also keeps a body that an error or a finding quotes off stdout', async () => {
+  const refusing = await startAgent((request, response) => request.pipe(response.writeHead(422)));
+  const failing = await startAgent((_request, response) => {
+    const status = {
+      state: 'TASK_STATE_FAILED',
+      message: { messageId: 'm', role: 'ROLE_AGENT', parts: [{ text: 'diagnosis' }] },
+    };
+    response.end(rpcResult({ task: { id: 't', contextId: 'c', status } }));
+  });
+  const tap = await startTap([refusing, failing], ['--no-payloads']);
+  for (const url of tap.urls) await call(url, { body: sendBody('diagnosis') });
+  await tap.stop();
+  expect(tap.lines.filter(({ state }) => state === 'failed')).toHaveLength(2);
+  expect(JSON.stringify(tap.lines)).not.toContain('diagnosis');
 });
 
 test('variables stand for options, lines carry the pod, and a runtime warning is JSON too', async () => {

@@ -45,7 +45,7 @@ test('/metrics counts calls, latency, states and findings', async () => {
 });
 
 test('traffic cannot add label values, and drops and the queue are read at each scrape', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   for (let n = 0; n < 300; n++) {
     const body = { jsonrpc: '2.0', id: 1, method: `tools/junk${n}` };
     capture.exchange({ body }, { status: 202 }, { upstream: `http://host${n}` });

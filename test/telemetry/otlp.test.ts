@@ -136,7 +136,7 @@ async function exportOnce(entries, options = {}) {
 }
 
 test('payloads are sent on request, cut to a bound, and a password in the URL becomes a header', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   capture.exchange(send('m1', 'x'.repeat(100_000)), reply);
   const receiver = await exportOnce(capture.entries(), { payloads: true });
   const [{ attributes }] = receiver.spans();
@@ -147,7 +147,7 @@ test('payloads are sent on request, cut to a bound, and a password in the URL be
 });
 
 test('a call made during one inbound intent links to it as a guess, and an open call is sent at the end', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   capture.begin(send('inbound'));
   capture.exchange(send('outbound'), reply, { direction: 'outbound', upstream: 'http://other' });
   const [outbound, inbound] = (await exportOnce(capture.entries())).spans();
@@ -159,7 +159,7 @@ test('a call made during one inbound intent links to it as a guess, and an open 
 });
 
 test('OTEL_TRACES_SAMPLER samples', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   for (let n = 0; n < 200; n++) capture.exchange(send(`m${n}`), reply);
   vi.stubEnv('OTEL_TRACES_SAMPLER', 'traceidratio').stubEnv('OTEL_TRACES_SAMPLER_ARG', '0.25');
   const { length } = (await exportOnce(capture.entries())).spans();
@@ -172,7 +172,7 @@ describe('a dead endpoint', () => {
   test('that never answers holds a bounded queue, and every lost span is counted', async () => {
     vi.stubEnv('OTEL_BSP_MAX_QUEUE_SIZE', '600');
     const receiver = await startOtlpReceiver({ answers: false });
-    const capture = await openCapture();
+    const capture = openCapture();
     for (let n = 0; n < 2000; n++) capture.exchange(send(`m${n}`), reply);
     const reports = [];
     const sink = createOtlpSink({ url: receiver.url, payloads: false, report: (_, message) => reports.push(message) });

@@ -9,7 +9,7 @@ import { chunk, frame, ok, post, STREAM_HEAD } from './transcripts.ts';
 const DONE = rpcResult(task('t', 'COMPLETED', 'done'));
 
 async function read(limits, ...turns) {
-  const capture = await openCapture({ limits });
+  const capture = openCapture({ limits });
   const reader = capture.connect();
   turns.forEach((bytes, index) => reader.push(index % 2 ? 'server' : 'client', Buffer.from(bytes), START));
   reader.closed('server', START);
@@ -36,7 +36,7 @@ test.each([
   ['gzip', Buffer.from('not gzip at all'), /not valid gzip/],
   ['zstd', Buffer.from('anything'), /"zstd" is not supported/],
 ])('an answer in %s that cannot be opened says why', async (encoding, body, reason) => {
-  const capture = await openCapture({ limits: { bodyBytes: 100_000 } });
+  const capture = openCapture({ limits: { bodyBytes: 100_000 } });
   capture.exchange({ headers: A2A_HEADERS, body: sendBody('hi') }, { headers: { 'content-encoding': encoding }, body });
   expect(capture.records()[1].unreadable).toMatch(reason);
 });
@@ -107,7 +107,7 @@ test('an event that the stream never finished does not change the state', async 
 
 test('hundreds of large bodies at once stay within the budget, and each is stored or counted', async () => {
   const budgetBytes = 4_000_000;
-  const capture = await openCapture({ limits: { budgetBytes } });
+  const capture = openCapture({ limits: { budgetBytes } });
   const readers = Array.from({ length: 300 }, () => capture.connect());
   const request = Buffer.from(post(sendBody('x'.repeat(500_000))));
   for (let offset = 0; offset < request.length; offset += 65_536) {
@@ -123,7 +123,7 @@ test('hundreds of large bodies at once stay within the budget, and each is store
 });
 
 test('a stream that loses events marks its intent incomplete', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   const reader = capture.connect();
   const event = chunk(`data: ${rpcResult(task('t', 'WORKING'))}\n\n`);
   reader.push('client', Buffer.from(post(sendBody('hi', 'm', 'SendStreamingMessage'))), START);
@@ -135,7 +135,7 @@ test('a stream that loses events marks its intent incomplete', async () => {
 });
 
 test('other traffic has no bodies, and Kubernetes probes are not recorded', async () => {
-  const capture = await openCapture();
+  const capture = openCapture();
   capture.exchange({ method: 'GET', path: '/health', headers: { 'User-Agent': 'kube-probe/1.33' } });
   capture.exchange({ path: '/upload', body: 'private' }, { status: 500, body: 'private too' });
   expect(capture.entries().map(({ record, raw }) => [record.protocol, record.status, raw])).toEqual([

@@ -49,7 +49,7 @@ const HOLD_EVERY_ANSWER = { answers: { wants: () => true, replace: () => undefin
 
 describe.each(Object.entries(TRANSCRIPTS))('%s', (name, { turns, texts }) => {
   async function records(lengths) {
-    const capture = await openCapture();
+    const capture = openCapture();
     play(capture.connect(), turns, lengths);
     return capture.records();
   }

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { parseFilter, type Filter } from '../../filter/index.ts';
 import { ruleNamed } from '../../intents/rules/index.ts';
-import { isAtLeast, Problems, SEVERITIES, type Problem } from '../../intents/rules/problems.ts';
+import { isAtLeast, Problems, type Problem } from '../../intents/rules/problems.ts';
 import { printable } from '../../model/printable.ts';
-import type { Severity, TrafficRecord } from '../../model/record.ts';
+import { SEVERITIES, type Severity, type TrafficRecord } from '../../model/record.ts';
 import { paint, terminalOf, type Terminal } from '../../outputs/lines/terminal.ts';
 import type { StoreReader } from '../../outputs/store/reader.ts';
 import { list, option } from '../options.ts';

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
+import { createLog } from '../../model/notes.ts';
 import { UserError } from '../../model/errors.ts';
 import { printable } from '../../model/printable.ts';
-import { createRecord } from '../../model/record.ts';
 import { formatTerminalLine, terminalOf } from '../../outputs/lines/terminal.ts';
 import { importFile, type Imported } from '../../pipeline/import.ts';
 import { KNOWN_FORMATS, openInput } from '../../sources/import-input.ts';
@@ -97,6 +97,6 @@ async function runImport(file: string, options: ImportOptions, command: Command)
     ? `This file is already in ${options.db}. Use --again to import it once more.`
     : `Imported into ${options.db}. New records: ${counts.records}. New intents: ${counts.intents}.` +
       (result.duplicates > 0 ? ` Records that were there already: ${result.duplicates}.` : '');
-  const note = { ...createRecord('log', Date.now()), id: undefined, level: 'info', event: 'imported', message };
-  await writeOut([`${printable(terminal ? message : JSON.stringify({ ...note, ...counts, ...result }))}\n`]);
+  const note = createLog(Date.now(), 'info', 'imported', message, { ...counts, ...result });
+  await writeOut([`${printable(terminal ? message : JSON.stringify(note))}\n`]);
 }

@@ -1,6 +1,5 @@
-import type { Finding, Severity, TrafficRecord } from '../../model/record.ts';
+import { SEVERITIES, type Finding, type Severity, type TrafficRecord } from '../../model/record.ts';
 
-export const SEVERITIES: readonly Severity[] = ['info', 'warning', 'error'];
 const MAX_EXAMPLES = 3;
 
 export function isAtLeast(severity: Severity, least: Severity): boolean {

@@ -33,44 +33,40 @@ export interface ReplayRoutesOptions {
 /** `/api/replays`, as `replay-types.ts` describes it. */
 export function createReplayRoutes(options: ReplayRoutesOptions): { routes: Hono; close(): Promise<void> } {
   const { settings, readOnly } = options;
-  let opening: Promise<ReplayDesk> | undefined;
-  const desk = (): Promise<ReplayDesk> =>
-    (opening ??= openDesk(options).catch((error: unknown) => {
-      opening = undefined;
-      throw error;
-    }));
+  let opened: ReplayDesk | undefined;
+  const desk = (): ReplayDesk => (opened ??= openDesk(options));
 
   const routes = new Hono();
   const maxSize = settings.limits.bodyBytes;
   const tooLarge = `The request passes ${formatSize(maxSize)} (--max-body).`;
   routes.use(bodyLimit({ maxSize, onError: (context) => context.json({ error: tooLarge }, 413) }));
-  routes.post('/plan', async (context) => context.json((await desk()).preview(await requestOf(context))));
+  routes.post('/plan', async (context) => context.json(desk().preview(await requestOf(context))));
   routes.post('/', async (context) => {
     if (readOnly) throw new HTTPException(403, { message: READ_ONLY });
-    return context.json((await desk()).start(await requestOf(context)));
+    return context.json(desk().start(await requestOf(context)));
   });
-  routes.get('/curl/:intentKey{[0-9]+}', async (context) => {
-    return context.json({ command: (await desk()).curl(Number(context.req.param('intentKey'))) });
+  routes.get('/curl/:intentKey{[0-9]+}', (context) => {
+    return context.json({ command: desk().curl(Number(context.req.param('intentKey'))) });
   });
-  routes.get('/:id', async (context) => context.json((await desk()).status(context.req.param('id'))));
-  routes.post('/:id/:action', async (context) => {
-    return context.json((await desk()).act(context.req.param('id'), context.req.param('action') as ReplayAction));
+  routes.get('/:id', (context) => context.json(desk().status(context.req.param('id'))));
+  routes.post('/:id/:action', (context) => {
+    return context.json(desk().act(context.req.param('id'), context.req.param('action') as ReplayAction));
   });
   routes.onError((error, context) => {
     const status = error instanceof HTTPException ? error.status : error instanceof UserError ? 400 : 500;
     return context.json({ error: error.message }, status);
   });
 
-  return { routes, close: async () => (await opening)?.close() };
+  return { routes, close: async () => opened?.close() };
 }
 
-async function openDesk({ settings, readOnly, allowReplayTo, onLines }: ReplayRoutesOptions): Promise<ReplayDesk> {
+function openDesk({ settings, readOnly, allowReplayTo, onLines }: ReplayRoutesOptions): ReplayDesk {
   // Only the operator's command line decides this. A capture or an import may name any address.
   const named = [...settings.routes.map(({ upstream }) => upstream), ...allowReplayTo];
   const targets = [...new Set(named.map((target) => parseTarget(target).origin))];
   const reader = new StoreReader(settings.db);
   try {
-    const replayer = await Replayer.open({ settings, reader, onStored: ({ lines }) => onLines(lines) });
+    const replayer = new Replayer({ settings, reader, onStored: ({ lines }) => onLines(lines) });
     return new ReplayDesk(reader, replayer, readOnly ? undefined : targets);
   } catch (error) {
     reader.close();

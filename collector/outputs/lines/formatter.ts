@@ -5,6 +5,8 @@ import { LineBuffer } from './line-buffer.ts';
 import { fitLine } from './shorten.ts';
 import { formatTerminalLine, type Terminal } from './terminal.ts';
 
+const WITHHELD = '(withheld by --no-payloads)';
+
 /** Plain data, so that it can cross to a thread. */
 export interface LineSettings {
   /** Absent for JSON lines. */
@@ -51,8 +53,20 @@ export class LineFormatter {
 
   #line(record: TrafficRecord, json?: string): string {
     const { terminal, maxLineBytes, payloads } = this.#settings;
-    const shown = payloads ? record : { ...record, payload: undefined, text: undefined, diff: undefined };
+    const shown = payloads ? record : withoutContent(record);
     if (terminal) return formatTerminalLine(shown, terminal);
     return fitLine(shown, (payloads && json) || JSON.stringify(shown), maxLineBytes);
   }
+}
+
+/** Errors and findings can quote a body, so their messages go too. Their codes and hints stay. */
+function withoutContent(record: TrafficRecord): TrafficRecord {
+  return {
+    ...record,
+    payload: undefined,
+    text: undefined,
+    diff: undefined,
+    error: record.error && { ...record.error, message: WITHHELD },
+    findings: record.findings.map((finding) => ({ ...finding, message: WITHHELD })),
+  };
 }

@@ -1,8 +1,8 @@
 import { createWriteStream, fstatSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
-import { createGap, type Report } from '../../model/notes.ts';
-import { createRecord, type TrafficRecord } from '../../model/record.ts';
+import { createGap, createLog, type Report } from '../../model/notes.ts';
+import type { TrafficRecord } from '../../model/record.ts';
 import { LineFormatter, type LineSettings } from './formatter.ts';
 
 const MAX_WAITING_BYTES = 8 * 1024 * 1024;
@@ -29,7 +29,7 @@ export class Printer {
   }
 
   readonly report: Report = (level, event, message, details) => {
-    this.#note(Object.assign(createRecord('log', Date.now()), { level, event, message }, details));
+    this.#note(createLog(Date.now(), level, event, message, details));
   };
 
   print(record: TrafficRecord, json?: string): void {

@@ -1,13 +1,11 @@
 import type { Entry, Join } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
-import type { Severity } from '../../model/record.ts';
+import { SEVERITIES } from '../../model/record.ts';
 import type { Database } from './database.ts';
 import { Indexer } from './indexer.ts';
 import { Retainer } from './retainer.ts';
 import { readIntent } from './rows.ts';
-
-const WORST_FIRST: Severity[] = ['error', 'warning', 'info'];
 
 /** An entry that was captured into another database. */
 export interface CopiedEntry extends Entry {
@@ -137,7 +135,7 @@ export class Ledger {
     // Its start was dropped by retention, or could not be written.
     if (!isNew && this.database.number('SELECT 1 FROM intents WHERE key = ?', intentKey) === 0)
       intent.incomplete = true;
-    const worst = findings[0] && WORST_FIRST.find((level) => findings.some(({ severity }) => severity === level));
+    const worst = findings[0] && SEVERITIES.findLast((level) => findings.some(({ severity }) => severity === level));
     this.database
       .statement('INSERT OR REPLACE INTO intents VALUES (?, ?, ?, ?, ?, ?, ?, ?)')
       .run(intentKey, this.#timeOf(intent.time), state, durationMs, from, to, worst, JSON.stringify(intent));
