@@ -1,4 +1,4 @@
-import { cpuMs, type Result, type Suite } from './harness.ts';
+import { cpuMs, percentile, type Result, type Suite } from './harness.ts';
 import { whole, withPeer, withTap } from './runs.ts';
 import { findPeers, type StartProxy } from './subjects.ts';
 import type { Traffic } from './traffic.ts';
@@ -17,6 +17,7 @@ import {
 
 const WARM_UP_MS = 2000;
 const WARM_UP_BYTES = 20_000_000;
+const ROUNDS = 3;
 const RUN_MS = 10_000;
 /** Callers wait while this much of their traffic is unprinted, so that the tap never has to shed. */
 const MAX_BACKLOG_BYTES = 8_000_000;
@@ -88,7 +89,7 @@ async function peerRate(start: StartProxy | undefined, workload: Workload): Prom
 }
 
 function ratio(measure: string, ours: number, theirs: number | undefined, atLeast?: number): Result {
-  if (theirs === undefined) return { measure, value: 'not measured' };
+  if (!theirs) return { measure, value: 'not measured' };
   const value = `${(ours / theirs).toFixed(2)}×`;
   return atLeast === undefined
     ? { measure, value }
@@ -107,10 +108,17 @@ export const rates: Suite = async (report) => {
   const theirs = (name: string, peer: keyof typeof peers, workload: Workload): Promise<number | undefined> =>
     shown(`${name}: ${peer}`, peerRate(peers[peer], workload));
 
-  const calls = await ours('JSON-RPC', jsonRpc);
+  // Neighbours on a shared host disturb single runs, so the headline figure is the median of rounds taken in turn.
+  const rounds: Record<'tap' | 'mitmdump' | 'mockttp', number[]> = { tap: [], mitmdump: [], mockttp: [] };
+  for (let round = 0; round < ROUNDS; round++) {
+    rounds.tap.push(await ours('JSON-RPC', jsonRpc));
+    for (const peer of ['mitmdump', 'mockttp'] as const)
+      rounds[peer].push((await theirs('JSON-RPC', peer, jsonRpc)) ?? NaN);
+  }
   await theirs('JSON-RPC', 'nginx', jsonRpc);
-  report(ratio('JSON-RPC: tap against mitmdump', calls, await theirs('JSON-RPC', 'mitmdump', jsonRpc), 12));
-  report(ratio('JSON-RPC: tap against mockttp', calls, await theirs('JSON-RPC', 'mockttp', jsonRpc), 4));
+  const calls = percentile(rounds.tap, 0.5);
+  report(ratio('JSON-RPC: tap against mitmdump', calls, percentile(rounds.mitmdump, 0.5), 12));
+  report(ratio('JSON-RPC: tap against mockttp', calls, percentile(rounds.mockttp, 0.5), 4));
   for (const [name, workload] of Object.entries({
     Chinese: chinese,
     Untuned: untuned,

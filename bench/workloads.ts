@@ -64,12 +64,12 @@ const json = (value: unknown): Buffer => Buffer.from(JSON.stringify(value));
 /** A send and the finished task that answers it, as the official SDK writes them. */
 function exchange(): { params: { message: object }; result: { task: object } } {
   const ids = { taskId: randomUUID(), contextId: randomUUID() };
-  const message = { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text: words(8) }] };
+  const message = { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text: words(5) }] };
   const task = {
     id: ids.taskId,
     contextId: ids.contextId,
     status: { state: 'TASK_STATE_COMPLETED', timestamp: new Date().toISOString() },
-    artifacts: [{ artifactId: 'answer', name: 'Answer', parts: [{ text: words(12) }] }],
+    artifacts: [{ artifactId: 'answer', name: 'Answer', parts: [{ text: words(6) }] }],
     history: [{ ...message, ...ids }],
   };
   return { params: { message }, result: { task } };

@@ -119,6 +119,9 @@ export const FIELDS: readonly Field[] = [
 /** Other names for fields. */
 export const ALIASES: Readonly<Record<string, string>> = { task: 'intent', findings: 'finding' };
 
+/** All that may stand before a colon. */
+export const FIELD_NAMES = [...FIELDS.map(({ name }) => name), ...Object.keys(ALIASES), 'has'];
+
 export const ID_FIELDS = FIELDS.filter(({ kind }) => kind === 'id');
 
 export function fieldNamed(name: string): Field | undefined {

@@ -1,12 +1,11 @@
 import { UsageError } from '../model/errors.ts';
 import { conditionFor, phrase, PRESENT, textual, type Condition } from './conditions.ts';
-import { ALIASES, fieldNamed, FIELDS, type Field } from './fields.ts';
+import { FIELD_NAMES, fieldNamed, type Field } from './fields.ts';
 import { FilterError, suggest } from './filter-error.ts';
 import { tokenize, type Token } from './tokens.ts';
 
 const MAX_LENGTH = 8192;
 const MAX_DEPTH = 50;
-const FIELD_NAMES = [...FIELDS.map(({ name }) => name), ...Object.keys(ALIASES), 'has'];
 
 export interface FieldTerm {
   kind: 'field';

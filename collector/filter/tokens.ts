@@ -1,5 +1,6 @@
 import type { Typed } from './conditions.ts';
-import { FilterError } from './filter-error.ts';
+import { FIELD_NAMES } from './fields.ts';
+import { FilterError, suggest } from './filter-error.ts';
 
 export interface Token extends Typed {
   /** A `field` is a name with its colon; its value is the next token. */
@@ -44,11 +45,19 @@ function readToken(filter: string, start: number, afterField: boolean): Token {
   if (first === '(' || first === ')') return plain(first, first);
   const closing = CLOSING_QUOTES[first];
   if (closing !== undefined) return readQuoted(filter, start, closing);
-  for (const [kind, expression] of afterField ? [] : OPERATORS) {
+  const word = rest.split(/[\s()]/, 1).join('');
+  for (const [kind, expression] of afterField || isIdWithColon(word) ? [] : OPERATORS) {
     const match = expression.exec(rest);
     if (match) return plain(kind, match[0]);
   }
-  return plain('value', rest.split(/[\s()]/, 1).join(''));
+  return plain('value', word);
+}
+
+/** Tells a pasted `urn:uuid:…` or `order-12:retry` from a field, and from a mistyped one. */
+function isIdWithColon(word: string): boolean {
+  const name = /^([a-z][\w-]*):/i.exec(word)?.[1]?.toLowerCase();
+  if (name === undefined || FIELD_NAMES.includes(name)) return false;
+  return name === 'urn' || (/\d/.test(name) && suggest(name, FIELD_NAMES) === undefined);
 }
 
 function readQuoted(filter: string, start: number, closing: string): Token {

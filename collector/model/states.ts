@@ -22,3 +22,7 @@ export function isTerminal(state: State | undefined): boolean {
 export function isActive(state: State | undefined): boolean {
   return state !== undefined && STATES[state] === 'active';
 }
+
+export function hasFailed(state: State | undefined): boolean {
+  return state === 'failed' || state === 'rejected';
+}

@@ -11,6 +11,7 @@ import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
 
 /** How long events gather before they go to the worker: long enough to share a commit, too short to notice. */
 const GATHER_MS = 25;
+/** The records of a larger batch outlive the young garbage collector, which costs more than the commit saves. */
 const GATHER_BYTES = 128 * 1024;
 const TICK_MS = 1000;
 const RESTART_DELAY_MS = 500;
@@ -139,8 +140,8 @@ export class Pipeline {
     });
   }
 
-  #settle({ jobs, output, lines, counts, storeError }: FromWorker & { type: 'done' }): void {
-    this.#release(jobs);
+  #settle({ output, lines, counts, storeError }: FromWorker & { type: 'done' }): void {
+    this.#release(1);
     this.#closing?.stuck.refresh();
     if (storeError !== this.storeError) this.#noteStore(storeError);
     if (lines > 0) this.#printer.write(output, lines);

@@ -24,6 +24,6 @@ export type FromWorker =
   | { type: 'ready' }
   | { type: 'refused'; message: string; exitCode: number }
   | { type: 'report'; level: Severity; event: string; message: string }
-  /** The oldest `jobs` are stored, and `output` is their printed lines. */
-  | { type: 'done'; jobs: number; output: Uint8Array; lines: number; counts?: Counts; storeError?: string }
+  /** The oldest job is stored, and `output` is its printed lines. */
+  | { type: 'done'; output: Uint8Array; lines: number; counts?: Counts; storeError?: string }
   | { type: 'closed' };

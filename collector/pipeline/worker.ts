@@ -1,5 +1,5 @@
 import { getPriority, setPriority } from 'node:os';
-import { parentPort, receiveMessageOnPort, workerData, type MessagePort } from 'node:worker_threads';
+import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { UserError } from '../model/errors.ts';
 import type { Report } from '../model/notes.ts';
 import { LineFormatter } from '../outputs/lines/formatter.ts';
@@ -8,10 +8,6 @@ import type { OtlpSink } from '../outputs/otlp/sink.ts';
 import { Capture } from './capture.ts';
 import { unpackEvents } from './event-batch.ts';
 import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
-
-/** Under a backlog, jobs share a commit up to here. Records that wait any longer outlive the young garbage collector. */
-const FIELDS_PER_COMMIT = 1500;
-const BYTES_PER_COMMIT = 1024 * 1024;
 
 const NICENESS = 10;
 const LOWEST_PRIORITY = 19;
@@ -38,14 +34,12 @@ async function serve(): Promise<void> {
   const tally = settings.metrics ? new Tally() : undefined;
   const otlp = await openOtlp();
 
-  function commit(jobs: number): void {
+  function commit(): void {
     const { entries, lines, error } = capture.flush();
     const { output, count } = formatter.formatBatch(entries, lines);
     otlp?.write(entries);
     tally?.add(entries);
-    send({ type: 'done', jobs, output, lines: count, counts: tally?.drain(), storeError: error?.message }, [
-      output.buffer,
-    ]);
+    send({ type: 'done', output, lines: count, counts: tally?.drain(), storeError: error?.message }, [output.buffer]);
   }
 
   async function close(): Promise<void> {
@@ -54,21 +48,12 @@ async function serve(): Promise<void> {
     send({ type: 'closed' });
   }
 
-  port.on('message', (first: Job) => {
-    const taken = { jobs: 0, fields: 0, bytes: 0, last: false };
-    for (let job: Job | undefined = first; job;) {
-      unpackEvents(job.events, (event) => capture.accept(event));
-      for (const note of job.notes) capture.note(note);
-      if (job.tick !== undefined) capture.tick(job.tick);
-      taken.jobs += 1;
-      taken.fields += job.events.fields.length;
-      taken.bytes += job.events.bodies.byteLength;
-      taken.last = job.last;
-      const full = taken.fields > FIELDS_PER_COMMIT || taken.bytes > BYTES_PER_COMMIT;
-      job = full ? undefined : (receiveMessageOnPort(port)?.message as Job | undefined);
-    }
-    commit(taken.jobs);
-    if (taken.last) void close();
+  port.on('message', ({ events, notes, tick, last }: Job) => {
+    unpackEvents(events, (event) => capture.accept(event));
+    for (const note of notes) capture.note(note);
+    if (tick !== undefined) capture.tick(tick);
+    commit();
+    if (last) void close();
   });
   send({ type: 'ready' });
 }

@@ -2,7 +2,7 @@ import type { ChainNode } from '../../collector/intents/chains/types.ts';
 import { createSummary, type IntentSummary, preview, summarize } from '../../collector/model/intent.ts';
 import { asString, isObject } from '../../collector/model/json.ts';
 import type { TrafficRecord } from '../../collector/model/record.ts';
-import { isActive, type State } from '../../collector/model/states.ts';
+import { hasFailed, isActive, type State } from '../../collector/model/states.ts';
 import { formatCount, oneLine } from './format.ts';
 
 /** A longer wait between two messages gets a line of its own. */
@@ -89,7 +89,7 @@ export function sequenceOf(records: TrafficRecord[], tools: ChainNode[]): { lane
       via: record.type === 'request' ? record.transport : undefined,
       detail: detailOf(record),
       kind: KINDS[record.type] ?? 'note',
-      failed: record.error !== undefined || (folded.state !== before && ['failed', 'rejected'].includes(folded.state)),
+      failed: record.error !== undefined || (folded.state !== before && hasFailed(folded.state)),
       state: folded.state === before ? undefined : folded.state,
       record,
     };

@@ -111,6 +111,11 @@ describe('an intent', () => {
   });
 });
 
+test.each(['urn:uuid:4bf92f35-77b3', 'f3a9-1c:7', 'order_12:retry'])('the bare id %s finds its record', (intentId) => {
+  const filter = parseFilter(intentId);
+  expect([answer, { ...answer, intentId }].map((record) => matchesRecord(filter, record))).toEqual([false, true]);
+});
+
 describe('a bad filter', () => {
   test.each([
     ['stat:failed', 'stat:', 'Did you mean state?'],

@@ -1,4 +1,5 @@
 import type { IntentSummary } from '../../model/intent.ts';
+import { hasFailed } from '../../model/states.ts';
 import { findParent, type Link, traceOf } from './evidence.ts';
 import { firstView, type Hop, mergeViews, sharesSidecar } from './hops.ts';
 import type { Chain, ChainNode, Evidence } from './types.ts';
@@ -19,7 +20,7 @@ export function buildChain(focus: IntentSummary, candidates: Iterable<IntentSumm
     const alsoSeen = hop.views.filter((view) => view !== hop.main).map((view) => view.intent);
     const guess = evidence.length > 0 && evidence.every((item) => item.guess);
     const durationMs = Math.max(...hop.views.map((view) => view.intent.durationMs));
-    const failedForCaller = !hasFailed(intent) && alsoSeen.some(hasFailed);
+    const failedForCaller = !hasFailed(intent.state) && alsoSeen.some(({ state }) => hasFailed(state));
     const node = {
       intent,
       alsoSeen,
@@ -46,7 +47,7 @@ export function buildChain(focus: IntentSummary, candidates: Iterable<IntentSumm
   roots.forEach((root, index) => add(root, 0, firstView(root).start - start, index === 0 ? [] : [sameTrace(root)]));
 
   const end = ({ offsetMs, durationMs }: ChainNode): number => offsetMs + durationMs;
-  const failures = nodes.filter((node) => node.failedForCaller || hasFailed(node.intent));
+  const failures = nodes.filter((node) => node.failedForCaller || hasFailed(node.intent.state));
   // Rounding and network time can put a child's end just after that of the parent that it brought down.
   const failedAt = (node: ChainNode): number => end(node) - node.depth * SLACK_MS;
   return {
@@ -57,10 +58,6 @@ export function buildChain(focus: IntentSummary, candidates: Iterable<IntentSumm
     slowestKey: nodes.reduce((slowest, node) => (node.ownMs > slowest.ownMs ? node : slowest)).intent.intentKey,
     truncated,
   };
-}
-
-function hasFailed({ state }: IntentSummary): boolean {
-  return state === 'failed' || state === 'rejected';
 }
 
 function linkHops(hops: readonly Hop[]): Map<Hop, Link> {

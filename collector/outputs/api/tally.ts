@@ -1,4 +1,4 @@
-import { isActive, type State } from '../../model/states.ts';
+import { hasFailed, isActive, type State } from '../../model/states.ts';
 import type { Totals } from './types.ts';
 
 export class Tally {
@@ -8,7 +8,7 @@ export class Tally {
 
   add(state: State, durationMs: number): void {
     this.count += 1;
-    if (state === 'failed' || state === 'rejected') this.errors += 1;
+    if (hasFailed(state)) this.errors += 1;
     if (!isActive(state) && state !== 'unknown') this.durations.push(durationMs);
   }
 }

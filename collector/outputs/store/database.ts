@@ -5,7 +5,7 @@ import Sqlite from 'better-sqlite3';
 import { codeOf, messageOf, UserError } from '../../model/errors.ts';
 import { APPLICATION_ID, FORMAT_VERSION, SCHEMA } from './schema.ts';
 
-const PAGE_BYTES = 8192;
+const PAGE_BYTES = 16_384;
 const CACHE_KIB = 8192;
 export const LOCK_WAIT_MS = 3000;
 

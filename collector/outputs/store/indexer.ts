@@ -105,6 +105,11 @@ export class Indexer {
     this.discard();
   }
 
+  /** Call it after a batch whose terms will go on waiting. */
+  compact(): void {
+    for (const instalment of this.#waiting.values()) instalment.compact();
+  }
+
   discard(): void {
     this.#waiting.clear();
     this.#records = 0;

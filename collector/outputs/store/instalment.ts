@@ -24,7 +24,8 @@ export class Instalment {
   bytes = 0;
   readonly ids = new Set<string>();
   readonly intents = new Set<IntentSummary>();
-  readonly #texts = new Set<string>();
+  #texts = new Set<string>();
+  #textTerms = '';
   readonly #facets: FacetValues[] = FACETS.map((field) => ({ field, values: new Set(), latest: undefined }));
 
   readonly #addText = (text: string): void => {
@@ -37,6 +38,13 @@ export class Instalment {
     this.bytes += bytes;
     this.#addFields(record, time);
     visitTexts(record, this.#addText);
+  }
+
+  /** Turns the texts into one string, which costs the garbage collector far less to keep than they do. */
+  compact(): void {
+    if (this.#texts.size === 0) return;
+    this.#textTerms += ` ${Array.from(this.#texts, textTerms).join(' ')}`;
+    this.#texts = new Set();
   }
 
   /** The row for the index. Intents are read now, as they finally stand. */
@@ -54,8 +62,8 @@ export class Instalment {
     for (const state of states) addFacet(INTENT_STATE, state);
     for (const { field, values } of this.#facets) for (const value of values) addFacet(field.name, String(value));
     for (const id of this.ids) terms.push(idTerm(id));
-    for (const text of this.#texts) terms.push(textTerms(text));
-    return terms.join(' ');
+    this.compact();
+    return terms.join(' ') + this.#textTerms;
   }
 
   #addFields(subject: Subject, time: number): void {

@@ -36,6 +36,7 @@ export class Ledger {
         const result = work(this.#catchUp());
         const overflowing = this.#retainer.overflowing();
         if (overflowing || this.#indexer.due) this.#indexer.write();
+        else this.#indexer.compact();
         if (overflowing) this.#retainer.makeRoom();
         return result;
       });
