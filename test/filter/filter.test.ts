@@ -129,7 +129,7 @@ describe('a bad filter', () => {
     ['state: failed', 'state:', 'right after the colon'],
     ['has:fnidings', 'fnidings', 'Did you mean findings?'],
     ['payload:x', 'payload:', 'payload.sku'],
-    ['urn:uuid:1', 'urn:', 'put it in quotes'],
+    ['colour:red', 'colour:', 'put it in quotes'],
     ['a (b OR c', '(', 'never closed'],
     ['a) b', ')', 'never opened'],
     ['a "b c', '"', 'never closed'],
