@@ -355,3 +355,9 @@ describe('hostile input', () => {
     (lead) => expect(maskText(`${lead}${'a'.repeat(2 ** 23)} a@b ?token=${SECRET}`)).not.toContain(SECRET),
   );
 });
+
+test('a base64 file is not damaged by a chance resemblance, but a credential beside one is masked', () => {
+  const file = `${'QUJD'.repeat(300)}/AIzaSy${'b'.repeat(40)}==`;
+  expect(maskText(file)).toBe(file);
+  expect(blank(maskText(`${file} Bearer ${SECRET}`))).toMatch(/ Bearer #$/);
+});

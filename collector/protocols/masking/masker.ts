@@ -18,6 +18,7 @@ const COOKIE_ATTRIBUTE = /^\s*(?:path|domain|expires|max-age|samesite|priority)=
 const LONGEST_ECHO = 8192;
 const MAX_ECHOES = 32;
 const MAX_PASSES = 4;
+const SHORTEST_FILE = 1024;
 
 export interface MaskerOptions {
   /** Keeps a fingerprint from being checked against guesses. */
@@ -178,8 +179,16 @@ function isTelling(secret: string): boolean {
 }
 
 function hasClue(text: string): boolean {
-  if (text.length < 5) return false;
+  if (text.length < 5 || isEncodedFile(text)) return false;
   return text.includes(':') ? !TIMESTAMP.test(text) : text.includes('=') || SHAPE_CLUE.test(text);
+}
+
+/** A long run of base64 has clues by chance, but none of the punctuation that sets a credential apart. */
+function isEncodedFile(text: string): boolean {
+  if (text.length < SHORTEST_FILE || text.includes('_')) return false;
+  // V8 checks \w with a table, several times faster than its ranges spelled out.
+  const end = text.search(/[^\w+/]/);
+  return end === -1 || (end >= text.length - 2 && /^=+$/.test(text.slice(end)));
 }
 
 function basicPassword(header: string): string {

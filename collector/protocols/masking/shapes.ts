@@ -18,7 +18,7 @@ const TOKENS: [prefix: string, rest: string][] = [
 ];
 
 /** A token starts a word, or follows an escape such as `\n` or `%20`. */
-const WORD_START = String.raw`(?<=^|[^\w-]|\\[nrt]|%[0-9A-F]{2})`;
+const BEFORE_WORD = String.raw`(?:^|[^\w-]|\\[nrt]|%[0-9A-F]{2})`;
 const SLASH = String.raw`\\{0,3}/`;
 const SECRET_WORD = '(?:password|token|secret|api[ _-]?key)';
 
@@ -78,8 +78,9 @@ const SHAPES: Shape[] = [
   },
   {
     clue: TOKENS.map(([prefix]) => prefix).join('|'),
+    // Looking behind only after a prefix lets V8 skip ahead.
     pattern: new RegExp(
-      `()(${TOKENS.map(([prefix, rest]) => `(?=${prefix})${WORD_START}${prefix}${rest}`).join('|')})`,
+      `()(${TOKENS.map(([prefix, rest]) => `${prefix}(?<=${BEFORE_WORD}${prefix})${rest}`).join('|')})`,
       'g',
     ),
   },
