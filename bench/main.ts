@@ -7,9 +7,10 @@ import { run as replay } from './replay.ts';
 import { run as store } from './store.ts';
 import { footprint, soak } from './footprint.ts';
 import { latency } from './latency.ts';
+import { packets } from './packets.ts';
 import { rates } from './rates.ts';
 
-const SUITES: Record<string, Suite> = { rates, latency, footprint, soak, replay, dashboard, api, store, hub };
+const SUITES: Record<string, Suite> = { rates, latency, footprint, soak, replay, dashboard, api, store, hub, packets };
 /** The others take minutes each, so they run when named. */
 const USUAL = ['rates', 'latency', 'footprint'];
 

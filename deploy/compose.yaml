@@ -22,7 +22,7 @@ services:
     read_only: true
     cap_drop: [ALL]
     security_opt: ['no-new-privileges:true']
-    mem_limit: 512m
+    mem_limit: 1g
     stop_grace_period: 30s
     restart: unless-stopped
 

@@ -47,7 +47,7 @@ spec:
           # One core relays and one decodes. Under a lower limit, decoding would get the agent's calls throttled.
           resources:
             requests: { cpu: 100m, memory: 192Mi, ephemeral-storage: 1200Mi }
-            limits: { cpu: '2', memory: 512Mi }
+            limits: { cpu: '2', memory: 1Gi }
           securityContext:
             runAsNonRoot: true
             readOnlyRootFilesystem: true

@@ -114,7 +114,7 @@ export class Pipeline {
   #launch(): Promise<void> {
     const worker = new Worker(new URL('./worker.js', import.meta.url), {
       workerData: this.#settings,
-      resourceLimits: { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 1024 },
+      resourceLimits: { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 512 },
     });
     return new Promise((resolve, reject) => {
       worker.on('message', (message: FromWorker) => {

@@ -38,7 +38,7 @@ spec:
             failureThreshold: 6
           resources:
             requests: { cpu: 100m, memory: 192Mi, ephemeral-storage: 1200Mi }
-            limits: { cpu: '2', memory: 512Mi }
+            limits: { cpu: '2', memory: 1Gi }
           securityContext:
             runAsNonRoot: true
             readOnlyRootFilesystem: true
