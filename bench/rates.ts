@@ -108,9 +108,15 @@ export const rates: Suite = async (report) => {
   const theirs = (name: string, peer: keyof typeof peers, workload: Workload): Promise<number | undefined> =>
     shown(`${name}: ${peer}`, peerRate(peers[peer], workload));
 
-  // Neighbours on a shared host disturb single runs, so the headline figure is the median of rounds taken in turn.
-  const rounds: Record<'tap' | 'mitmdump' | 'mockttp', number[]> = { tap: [], mitmdump: [], mockttp: [] };
+  // Neighbours on a shared host disturb single runs, so the headline figures are medians of rounds taken in turn.
+  const rounds: Record<'tap' | 'grpc' | 'mitmdump' | 'mockttp', number[]> = {
+    tap: [],
+    grpc: [],
+    mitmdump: [],
+    mockttp: [],
+  };
   for (let round = 0; round < ROUNDS; round++) {
+    rounds.grpc.push(await ours('gRPC', grpc()));
     rounds.tap.push(await ours('JSON-RPC', jsonRpc));
     for (const peer of ['mitmdump', 'mockttp'] as const)
       rounds[peer].push((await theirs('JSON-RPC', peer, jsonRpc)) ?? NaN);
@@ -119,6 +125,7 @@ export const rates: Suite = async (report) => {
   const calls = percentile(rounds.tap, 0.5);
   report(ratio('JSON-RPC: tap against mitmdump', calls, percentile(rounds.mitmdump, 0.5), 12));
   report(ratio('JSON-RPC: tap against mockttp', calls, percentile(rounds.mockttp, 0.5), 4));
+  report(ratio('gRPC against JSON-RPC', percentile(rounds.grpc, 0.5), calls, 0.7));
   for (const [name, workload] of Object.entries({
     Chinese: chinese,
     Untuned: untuned,
@@ -132,7 +139,6 @@ export const rates: Suite = async (report) => {
   const envelopes = envelope();
   const opened = await ours('Envelopes', envelopes);
   report(ratio('Envelopes: tap against mitmdump', opened, await theirs('Envelopes', 'mitmdump', envelopes), 3));
-  report(ratio('gRPC against JSON-RPC', await ours('gRPC', grpc()), calls, 0.7));
   const events = EVENTS_PER_STREAM * (await ours(`Streams of ${EVENTS_PER_STREAM} events`, stream));
   report(ratio(`SSE events (${whole(events)}/s) against JSON-RPC`, events, calls, 2));
 };
