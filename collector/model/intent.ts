@@ -125,8 +125,8 @@ export function describe(summary: IntentSummary, request: TrafficRecord): void {
   summary.references = referencesOf(request);
 }
 
-export function preview({ text, payload, protocol }: TrafficRecord): string | undefined {
-  const whole = text ?? (protocol === 'a2a' || payload === undefined ? undefined : JSON.stringify(payload));
+export function preview(record: TrafficRecord): string | undefined {
+  const whole = contentOf(record);
   return whole === undefined ? undefined : shorten(whole, PREVIEW_LENGTH);
 }
 
@@ -144,4 +144,9 @@ function elapsedMs(summary: IntentSummary, record: TrafficRecord): number {
   // A lone call's own duration is finer than the whole milliseconds of `time`.
   if (summary.records === 2 && record.durationMs !== undefined) return record.durationMs;
   return record.time === summary.time ? 0 : Date.parse(record.time) - Date.parse(summary.time);
+}
+
+/** What a record says: its text, or else its payload, unless that is only A2A's own structure. */
+export function contentOf({ text, payload, protocol }: TrafficRecord): string | undefined {
+  return text ?? (protocol === 'a2a' || payload === undefined ? undefined : JSON.stringify(payload));
 }

@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { contentOf } from '../../model/intent.ts';
 import { printable } from '../../model/printable.ts';
 import type { Finding, Severity, TrafficRecord } from '../../model/record.ts';
 import type { State } from '../../model/states.ts';
@@ -80,10 +81,10 @@ function findingLines({ severity, code, message, hint }: Finding, terminal: Term
   return severity === 'info' ? [first] : [first, INDENT + paint(terminal, 'gray', hint)];
 }
 
-function content({ error, unreadable, text, payload, protocol }: TrafficRecord): string {
-  if (error) return error.message;
-  if (unreadable) return `(${unreadable})`;
-  return text ?? (payload === undefined || protocol === 'a2a' ? '' : JSON.stringify(payload));
+function content(record: TrafficRecord): string {
+  if (record.error) return record.error.message;
+  if (record.unreadable) return `(${record.unreadable})`;
+  return contentOf(record) ?? '';
 }
 
 export function parties({ from, to }: Pick<TrafficRecord, 'from' | 'to'>): string | undefined {
