@@ -89,7 +89,14 @@ export class Pipeline {
     this.#gatherTimer = undefined;
     if (!this.#worker) return;
     if (tick !== undefined) this.#noteShedding(tick);
-    const job: Job = { events: this.#packer.take(), notes: this.#notes, tick, last: this.#closing !== undefined };
+    const quiet = this.#sent.length === 0 && this.#gathered.bytes < GATHER_BYTES;
+    const job: Job = {
+      events: this.#packer.take(),
+      notes: this.#notes,
+      tick,
+      quietAt: quiet ? Date.now() : undefined,
+      last: this.#closing !== undefined,
+    };
     this.#worker.postMessage(job, [job.events.bodies]);
     this.#sent.push(this.#gathered);
     this.#gathered = { bytes: 0, records: 0 };

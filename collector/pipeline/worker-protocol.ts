@@ -17,6 +17,8 @@ export interface Job {
   notes: TrafficRecord[];
   /** The time when the job was sent, so that a backlog does not look like silence to rules that wait. */
   tick?: number;
+  /** When it was sent, if the worker had nothing else to do and traffic was too light to fill a batch. */
+  quietAt?: number;
   last: boolean;
 }
 

@@ -1,4 +1,3 @@
-import { getPriority, setPriority } from 'node:os';
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { UserError } from '../model/errors.ts';
 import type { Report } from '../model/notes.ts';
@@ -7,10 +6,8 @@ import { Tally } from '../outputs/metrics/tally.ts';
 import type { OtlpSink } from '../outputs/otlp/sink.ts';
 import { Capture } from './capture.ts';
 import { unpackEvents } from './event-batch.ts';
+import { givingWay } from './give-way.ts';
 import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
-
-const NICENESS = 10;
-const LOWEST_PRIORITY = 19;
 
 const port = parentPort as MessagePort;
 const settings = workerData as WorkerSettings;
@@ -48,8 +45,12 @@ async function serve(): Promise<void> {
     send({ type: 'closed' });
   }
 
-  port.on('message', ({ events, notes, tick, last }: Job) => {
-    unpackEvents(events, (event) => capture.accept(event));
+  port.on('message', ({ events, notes, tick, quietAt, last }: Job) => {
+    const giveWay = quietAt === undefined ? undefined : givingWay(quietAt);
+    unpackEvents(events, (event) => {
+      capture.accept(event);
+      giveWay?.();
+    });
     for (const note of notes) capture.note(note);
     if (tick !== undefined) capture.tick(tick);
     commit();
@@ -60,8 +61,6 @@ async function serve(): Promise<void> {
 
 try {
   await serve();
-  // Only on Linux is a priority the thread's own. On a shared core, the relay then goes first.
-  if (process.platform === 'linux') setPriority(Math.min(LOWEST_PRIORITY, getPriority() + NICENESS));
 } catch (error) {
   if (!(error instanceof UserError)) throw error;
   send({ type: 'refused', message: error.message, exitCode: error.exitCode });

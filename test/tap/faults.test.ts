@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { Agent } from 'node:http';
 import { createServer } from 'node:net';
+import { getPriority } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import Database from 'better-sqlite3';
@@ -164,6 +165,8 @@ test('after kill -9 the database opens, and has all that passed more than a seco
       id = crypto.randomUUID()
     ) {
       passed.push({ id, at: Date.now() });
+      // Steady traffic: under a flood, the backlog would depend on the machine.
+      await setTimeout(5);
     }
     const killedAt = await killed;
     due.push(...passed.filter(({ at }) => at < killedAt - 1000).map(({ id }) => id));
@@ -173,6 +176,17 @@ test('after kill -9 the database opens, and has all that passed more than a seco
   expect(due.filter((id) => !kept.has(id))).toEqual([]);
   expect(new Database(db).pragma('integrity_check', { simple: true })).toBe('ok');
 });
+
+test.runIf(process.platform === 'linux')(
+  'no thread has a lower priority, which would starve it on a busy machine',
+  async () => {
+    const tap = await startTap([port]);
+    await callMany(tap, 1);
+    await tap.waitFor(isResponse);
+    const priorities = readdirSync(`/proc/${tap.child.pid}/task`).map((thread) => getPriority(Number(thread)));
+    expect(new Set(priorities)).toEqual(new Set([getPriority()]));
+  },
+);
 
 test('on SIGTERM an open call finishes, and one that outlasts the grace period is cut and says so', async () => {
   const held = [];
