@@ -4,7 +4,7 @@ import type { Message } from '../protocols/codec.ts';
 import { partiesOf } from '../protocols/parties.ts';
 import type { NoticeEvent } from '../wire/events.ts';
 import { parseCardKeys } from './rules/card-keys.ts';
-import { History } from './rules/history/history.ts';
+import { History, type IntentMemory } from './rules/history/history.ts';
 import { RULES } from './rules/index.ts';
 import { findingOf, STOP, type Rule, type RuleSettings, type Scope, type Seen, type Timer } from './rules/rule.ts';
 import { parseThresholds } from './rules/thresholds.ts';
@@ -59,9 +59,9 @@ export class Diagnosis {
     }));
   }
 
-  /** Adds to the findings of a message's record, which has not yet been folded into `intent`. */
-  inspect(message: Message, { intent, sawStart }: { intent?: IntentSummary; sawStart: boolean }): void {
-    const { record, call, facts = NO_FACTS } = message;
+  /** Adds to the findings of a message's record, which has not yet been folded into its intent. */
+  inspect(message: Message, memory: IntentMemory | undefined, sawStart: boolean): void {
+    const { record, call, intent, facts = NO_FACTS } = message;
     const history = this.#history;
     const whole = sawStart && intent !== undefined && !intent.incomplete && !history.lostSince(intent);
     const seen: Seen = {
@@ -70,6 +70,7 @@ export class Diagnosis {
       call,
       facts,
       intent,
+      memory,
       whole,
       history,
       settings: this.#settings,

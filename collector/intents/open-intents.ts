@@ -1,11 +1,12 @@
 import { clientChoosesId, type IntentSummary } from '../model/intent.ts';
 import type { Protocol } from '../model/record.ts';
 import type { Message } from '../protocols/codec.ts';
+import type { IntentMemory } from './rules/history/history.ts';
 
 /** An id this long was made to be unique, so it means the same task on each of an agent's ports. */
 const UNIQUE_ID_LENGTH = 20;
 
-export interface OpenIntent {
+export interface OpenIntent extends IntentMemory {
   summary: IntentSummary;
   protocol: Protocol | undefined;
   /** The replay connection that it belongs to. */

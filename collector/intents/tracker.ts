@@ -42,8 +42,8 @@ export class Tracker {
       if (record.type === 'response') settleUnansweredSend(record, open);
     }
     const sawStart = open !== undefined && !open.restored && sawStartOf(open.summary, record);
-    this.#options.diagnosis.inspect(message, { intent: open?.summary, sawStart });
-    if (open) summarize(open.summary, record);
+    this.#options.diagnosis.inspect(message, open, sawStart);
+    if (open) message.advanced = summarize(open.summary, record);
     this.#batch.entries.push(message);
     follow(call, record.type === 'response' ? undefined : open);
     if (open) this.#underWay.update(open, message.time);
@@ -62,8 +62,7 @@ export class Tracker {
   note(record: TrafficRecord, intent?: IntentSummary): void {
     record.source ??= this.#options.source;
     if (record.type === 'gap') this.#options.diagnosis.lostTraffic(Date.parse(record.time));
-    if (intent) summarize(intent, record);
-    this.#batch.entries.push({ record, intent });
+    this.#batch.entries.push({ record, intent, advanced: intent && summarize(intent, record) });
   }
 
   takeBatch(): Batch {
@@ -94,7 +93,7 @@ export class Tracker {
     // Also when an answer is the first to name the intent, its request says who asked what.
     if (!stored && call.opening) describe(summary, call.opening);
     const restored = stored !== undefined;
-    const open = {
+    const open: OpenIntent = {
       summary,
       protocol: record.protocol,
       replay,
@@ -103,6 +102,9 @@ export class Tracker {
       openCalls: 0,
       lastSeen: 0,
       place: -1,
+      task: undefined,
+      firstSend: undefined,
+      namesake: undefined,
     };
     if (!provisional) this.#intents.add(open);
     return open;
@@ -116,6 +118,7 @@ export class Tracker {
     const to = target.summary;
     if (target === open) {
       open.provisional = false;
+      open.namesake = known && { summary: known.summary, task: known.task };
       to.intentId = taskId;
       this.#intents.add(open);
     } else {

@@ -12,6 +12,8 @@ export interface Entry {
   exchange?: ExchangeHandle;
   /** The same object for every entry of an intent, already folded with this record. */
   intent?: IntentSummary;
+  /** The record brought its intent into its state. Polling only repeats one, and a stale one can come after the end. */
+  advanced?: boolean;
   /** The body as sent, after any content encoding is undone. Absent when it held a credential. */
   raw?: Uint8Array;
   /** The whole identity header. It never leaves the database. */

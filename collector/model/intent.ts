@@ -66,8 +66,9 @@ export function createSummary(intentId: string, time: string): IntentSummary {
   };
 }
 
-/** Folds the next record of an intent into its summary. */
-export function summarize(summary: IntentSummary, record: TrafficRecord): void {
+/** Folds the next record of an intent into its summary, and says whether that changed its state. */
+export function summarize(summary: IntentSummary, record: TrafficRecord): boolean {
+  const before = summary.state;
   summary.records += 1;
   summary.contextId ??= record.contextId;
   // A control stream can open before the request that it accompanies.
@@ -81,6 +82,7 @@ export function summarize(summary: IntentSummary, record: TrafficRecord): void {
   }
   if (record.cut || record.dropped) summary.incomplete = true;
   addFindings(summary, record.findings);
+  return summary.state !== before;
 }
 
 export function clientChoosesId({ protocol, version }: Pick<TrafficRecord, 'protocol' | 'version'>): boolean {

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { messageOf, UsageError, UserError } from '../model/errors.ts';
 import { createGap } from '../model/notes.ts';
@@ -12,7 +13,7 @@ import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
 /** How long events gather before they go to the worker: long enough to share a commit, too short to notice. */
 const GATHER_MS = 25;
 /** The records of a larger batch outlive the young garbage collector, which costs more than the commit saves. */
-const GATHER_BYTES = 128 * 1024;
+const GATHER_BYTES = 256 * 1024;
 const TICK_MS = 1000;
 const RESTART_DELAY_MS = 500;
 /** At shutdown, a worker that finishes nothing for this long is given up on. */
@@ -119,6 +120,8 @@ export class Pipeline {
   }
 
   #launch(): Promise<void> {
+    // A batch that outlives one collection makes V8 allocate all later records as long-lived, at a fifth of the rate.
+    setFlagsFromString('--no-allocation-site-pretenuring');
     const worker = new Worker(new URL('./worker.js', import.meta.url), {
       workerData: this.#settings,
       resourceLimits: { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 512 },

@@ -214,6 +214,7 @@ export class ExchangeDecoder {
       record,
       exchange: call.handle,
       intent: undefined,
+      advanced: undefined,
       raw,
       call,
       time,

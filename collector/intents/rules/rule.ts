@@ -4,7 +4,7 @@ import { shorten } from '../../model/shorten.ts';
 import type { Call, Message } from '../../protocols/codec.ts';
 import type { NoticeEvent } from '../../wire/events.ts';
 import type { CardKey } from './card-keys.ts';
-import type { History } from './history/history.ts';
+import type { History, IntentMemory } from './history/history.ts';
 import type { Flaw } from './schema/checks.ts';
 import type { ThresholdName, Thresholds } from './thresholds.ts';
 
@@ -22,6 +22,7 @@ export interface Seen<Facts = unknown> {
   facts: Facts;
   /** As it was before this message. */
   intent: IntentSummary | undefined;
+  memory: IntentMemory | undefined;
   /** Whether the intent was seen from its start, with nothing lost since. */
   whole: boolean;
   history: History;

@@ -1,7 +1,5 @@
 import type { Entry, ExchangeHandle } from '../../model/batch.ts';
-import type { IntentSummary } from '../../model/intent.ts';
 import type { TrafficRecord } from '../../model/record.ts';
-import { isTerminal, type State } from '../../model/states.ts';
 import { OPERATIONS, UNNAMED_OPERATIONS } from '../../protocols/a2a/operations.ts';
 
 // A list, and not the first so many names seen, so that junk cannot crowd out a real method.
@@ -33,18 +31,17 @@ function increment(counts: Map<string, number>, key: string): void {
 
 /** Counts entries where they are made. No label value is taken from traffic as it is. */
 export class Tally {
-  readonly #counted = new WeakMap<IntentSummary, State>();
   /** A stream's error comes in an event, before its end. */
   readonly #failed = new WeakSet<ExchangeHandle>();
   #counts = noCounts();
 
   add(entries: readonly Entry[]): void {
-    for (const { record, intent, exchange } of entries) {
+    for (const { record, intent, advanced, exchange } of entries) {
       if (record.type === 'log') continue;
       this.#counts.records += 1;
       if (record.error && exchange) this.#failed.add(exchange);
       if (record.type === 'response') this.#addCall(record, exchange !== undefined && this.#failed.has(exchange));
-      if (intent && record.state !== undefined) this.#addState(intent, record.state);
+      if (advanced) increment(this.#counts.states, `${intent?.protocol ?? 'other'} ${record.state ?? 'unknown'}`);
       for (const { code, severity } of record.findings) increment(this.#counts.findings, `${code} ${severity}`);
     }
   }
@@ -65,13 +62,5 @@ export class Tally {
     const durations = this.#counts.calls.get(key);
     if (durations) durations.push(durationMs);
     else this.#counts.calls.set(key, [durationMs]);
-  }
-
-  /** Polling repeats a state, and a stale one can arrive after the end. */
-  #addState(intent: IntentSummary, state: State): void {
-    const counted = this.#counted.get(intent);
-    if (state === counted || (isTerminal(counted) && intent.state === counted)) return;
-    this.#counted.set(intent, state);
-    increment(this.#counts.states, `${intent.protocol ?? 'other'} ${state}`);
   }
 }

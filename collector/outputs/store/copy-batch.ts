@@ -90,7 +90,7 @@ export class CopyBatch {
           ? known
           : this.#create(origin, intentKey, createSummary(intentId, record.time));
       if (intent.intentId !== intentId) this.#rename(intent, intentId, record.contextId);
-      if (storedId === 0) summarize(intent, record);
+      if (storedId === 0) entry.advanced = summarize(intent, record);
       this.#extended.add((entry.intent = intent));
     }
     this.entries.push(entry);

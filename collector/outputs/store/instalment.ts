@@ -24,12 +24,13 @@ export class Instalment {
   bytes = 0;
   readonly ids = new Set<string>();
   readonly intents = new Set<IntentSummary>();
-  #texts = new Set<string>();
+  #texts: string[] = [];
   #textTerms = '';
   readonly #facets: FacetValues[] = FACETS.map((field) => ({ field, values: new Set(), latest: undefined }));
 
   readonly #addText = (text: string): void => {
-    (isUuid(text) ? this.ids : this.#texts).add(text);
+    if (isUuid(text)) this.ids.add(text);
+    else this.#texts.push(text);
   };
 
   addRecord(record: TrafficRecord, time: number, bytes: number): void {
@@ -42,9 +43,9 @@ export class Instalment {
 
   /** Turns the texts into one string, which costs the garbage collector far less to keep than they do. */
   compact(): void {
-    if (this.#texts.size === 0) return;
-    this.#textTerms += ` ${Array.from(this.#texts, textTerms).join(' ')}`;
-    this.#texts = new Set();
+    if (this.#texts.length === 0) return;
+    this.#textTerms += ` ${textTerms(this.#texts)}`;
+    this.#texts = [];
   }
 
   /** The row for the index. Intents are read now, as they finally stand. */

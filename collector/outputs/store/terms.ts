@@ -38,8 +38,10 @@ export function facetTerm(facet: string, value: string): string {
 }
 
 /** SQLite splits and folds ASCII itself. Unspaced scripts are indexed as overlapping pairs of characters. */
-export function textTerms(text: string): string {
-  return isAscii(text) ? text : spacedOut(text, pairsOf);
+export function textTerms(texts: readonly string[]): string {
+  const joined = texts.join(' ');
+  if (isAscii(joined)) return joined;
+  return Array.from(new Set(texts), (text) => (isAscii(text) ? text : spacedOut(text, pairsOf))).join(' ');
 }
 
 /** With spaces between them. The last character stands alone, so that each one starts a term. */

@@ -48,13 +48,13 @@ export const ARTIFACT_RULES = [
     hint: 'Finish every artifact before the terminal status, and store it rather than make it anew on each read. A revision belongs in a new task.',
     on: answers(),
     check: (seen) => {
-      const { record, facts, history, intent } = seen;
+      const { record, facts, memory, intent } = seen;
       const { task, artifactUpdate } = workOf(record);
       if (artifactUpdate && isTerminal(facts.earlierState)) {
         return `The artifact ${quote(artifactUpdate.artifact?.artifactId)} is updated after the task was ${facts.earlierState ?? ''}.`;
       }
       const before =
-        facts.taskId !== undefined && isTerminal(record.state) ? history.tasks.get(intent)?.artifacts : undefined;
+        facts.taskId !== undefined && isTerminal(record.state) ? memory?.task?.artifacts : undefined;
       const changed =
         before &&
         objectsIn(task?.artifacts).find((artifact) => {

@@ -3,7 +3,7 @@ import { formatDuration } from '../../../model/units.ts';
 import { isTaskNotFound } from '../../../protocols/a2a/errors.ts';
 import { clientNamesTasks, OPERATIONS } from '../../../protocols/a2a/operations.ts';
 import { workOf } from '../../../protocols/a2a/parts.ts';
-import { contextKey } from '../history/tasks.ts';
+import { contextKey, endedBefore, endedBy } from '../history/tasks.ts';
 import { clip, hasFinding, info, quote, STOP } from '../rule.ts';
 import {
   accepts,
@@ -31,7 +31,7 @@ export const ID_RULES = [
     hint: 'For the next turn keep the contextId and drop the taskId. Name the old task in referenceTaskIds if it matters.',
     on: requests(SENDS),
     check: (seen) => {
-      const task = mustRefuseIfFinished(seen) ? seen.history.tasks.endedBefore(seen) : undefined;
+      const task = mustRefuseIfFinished(seen) ? endedBefore(seen) : undefined;
       return (
         task &&
         `The client sent a message to task ${taskName(seen)}, which had been ${task.state ?? ''} for ${formatDuration(seen.message.time - task.since)}.`
@@ -46,9 +46,9 @@ export const ID_RULES = [
     hint: 'Terminal states are final: refuse with UNSUPPORTED_OPERATION, and start a new task in the same context. With replicas, share one task store.',
     on: answers(),
     check: (seen) => {
-      const { record, facts, history } = seen;
+      const { record, facts } = seen;
       const task =
-        facts.taskId === undefined || clientNamesTasks(facts.version) ? undefined : history.tasks.endedBefore(seen);
+        facts.taskId === undefined || clientNamesTasks(facts.version) ? undefined : endedBefore(seen);
       if (!task || record.error) return undefined;
       const was = `The task was already ${task.state ?? ''}`;
       if (record.state !== undefined && record.state !== task.state)
@@ -66,8 +66,8 @@ export const ID_RULES = [
     hint: 'The agent restarted, or another replica answered: use a shared, lasting task store rather than the in-memory one. Check too that the caller and tenant are the same.',
     on: failures(),
     check: (seen) => {
-      const { record, facts, history, intent, message } = seen;
-      const task = record.error && isTaskNotFound(record.error, facts) ? history.tasks.get(intent) : undefined;
+      const { record, facts, memory, message } = seen;
+      const task = record.error && isTaskNotFound(record.error, facts) ? memory?.task : undefined;
       if (task?.state === undefined) return undefined;
       const text = `The agent does not know task ${taskName(seen)}, which it reported as ${task.state} ${formatDuration(message.time - task.since)} ago.`;
       return isTerminal(task.state) ? info(text) : text;
@@ -81,7 +81,7 @@ export const ID_RULES = [
     hint: "Make a fresh id, such as a UUID, for each new task. Use the request's task id for a known one, and answer TASK_NOT_FOUND for any other.",
     on: answers(),
     check: (seen) => {
-      const { record, facts, history, intent, call } = seen;
+      const { record, facts, memory, call } = seen;
       const { taskId, operation, version } = facts;
       if (!accepts(seen) || operation.answer !== 'work' || seen.message.provisional) return undefined;
       if (taskId !== undefined && record.intentId !== taskId) {
@@ -91,17 +91,17 @@ export const ID_RULES = [
       }
       if (!operation.sends || clientNamesTasks(version)) return undefined;
       if (taskId !== undefined) {
-        const task = history.tasks.get(intent);
+        const task = memory?.task;
         const unknown = task?.notFound && task.state === undefined;
         return unknown
           ? `The agent accepted a message for task ${taskName(seen)}, which it had called unknown.`
           : undefined;
       }
-      const earlier = history.tasks.finished.get(record.intentId ?? '');
+      const { summary: earlier, task } = memory?.namesake ?? {};
       const reused =
         earlier?.upstream === call.connection.upstream &&
-        earlier.time <= call.startedAt &&
-        earlier.messageId !== call.opening?.messageId;
+        earlier.messageId !== undefined &&
+        endedBy(task, call.startedAt) !== undefined;
       return reused
         ? `A new message got the task id ${taskName(seen)}, which belongs to a task that has finished.`
         : undefined;

@@ -2,6 +2,7 @@ import { isActive, isTerminal } from '../../../model/states.ts';
 import { formatDuration } from '../../../model/units.ts';
 import { workOf } from '../../../protocols/a2a/parts.ts';
 import { updatePrint, writtenAt } from '../history/streams.ts';
+import { endedBefore } from '../history/tasks.ts';
 import { hasFinding, info, isMalformed, quote, STOP } from '../rule.ts';
 import { answerHeader, answers, events, lostEvents, responses, STREAMS, taskName, type A2aRule } from './scope.ts';
 
@@ -140,10 +141,10 @@ export const STREAM_RULES = [
     hint: 'Give every subscriber its own copy of each event. Readers that share one queue take events from each other.',
     on: events(STREAMS),
     check: (seen) => {
-      const { record, facts, history, call, intent } = seen;
+      const { record, facts, history, call, memory } = seen;
       const last = isTerminal(record.state) && !isTerminal(facts.earlierState) ? updatePrint(record) : undefined;
-      const other = last === undefined ? undefined : history.tasks.get(intent)?.tail;
-      if (!other || !seen.whole || history.tasks.endedBefore(seen)) return undefined;
+      const other = last === undefined ? undefined : memory?.task?.tail;
+      if (!other || !seen.whole || endedBefore(seen)) return undefined;
       const own = [...(history.streams.get(call)?.tail ?? []), last];
       const shared = Math.min(own.length, other.length);
       if (own.slice(-shared).join() === other.slice(-shared).join()) return undefined;

@@ -41,8 +41,8 @@ export const WEBHOOK_RULES = [
     thresholds: ['webhook-stop'],
     on: requests(PUSH),
     check: (seen) => {
-      const { history, intent, message, settings, whole } = seen;
-      const lateMs = message.time - (history.tasks.get(intent)?.pushStoppedAt ?? Infinity);
+      const { memory, message, settings, whole } = seen;
+      const lateMs = message.time - (memory?.task?.pushStoppedAt ?? Infinity);
       if (!whole || lateMs <= settings.thresholds['webhook-stop']) return undefined;
       return `The task is still notified ${formatDuration(lateMs)} after its push config was deleted.`;
     },

@@ -75,7 +75,7 @@ export const SEALING_RULES = [
       const { facts, record } = seen;
       if (facts.seal?.failure) return explain(facts.seal.failure, seen);
       if (record.error?.reason !== 'DECRYPTION_FAILED' || hasFinding(seen, 'decrypt-failed')) return undefined;
-      const opened = seen.intent && seen.history.envelopes.sent.get(seen.intent)?.payload !== undefined;
+      const opened = seen.memory?.firstSend?.payload !== undefined;
       return `The receiver could not decrypt the payload${opened ? ', which the debugger could: it has another key, or expects another layout' : ''}.`;
     },
   },

@@ -1,4 +1,3 @@
-import type { IntentSummary } from '../../../model/intent.ts';
 import type { TrafficRecord } from '../../../model/record.ts';
 import type { Call } from '../../../protocols/codec.ts';
 import type { EnvelopeFacts, SealFacts } from '../../../protocols/envelope/facts.ts';
@@ -6,6 +5,12 @@ import type { Seen } from '../rule.ts';
 import { fingerprint, recent } from './recent.ts';
 
 const GRPC_DEADLINE_EXCEEDED = 4;
+
+/** The first request of an intent. */
+export interface FirstSend {
+  time: number;
+  payload: number | undefined;
+}
 
 /** A control stream that broke. */
 export interface Drop {
@@ -16,10 +21,6 @@ export interface Drop {
 
 export function pairOf({ from, to }: TrafficRecord): string {
   return [from, to].sort().join(' ');
-}
-
-export function payloadPrint({ payload }: TrafficRecord): number | undefined {
-  return payload === undefined ? undefined : fingerprint(JSON.stringify(payload));
 }
 
 /** Without a key to open a message, its two agents stand for the key. */
@@ -47,8 +48,6 @@ export class EnvelopeHistory {
   readonly registrations = recent<{ time: number; count: number }>(1000);
   /** The last two drops, by upstream. */
   readonly drops = recent<Drop[]>(1000);
-  /** The first request of each intent. */
-  readonly sent = new WeakMap<IntentSummary, { time: number; payload: number | undefined }>();
   readonly #lastControl = new WeakMap<Call, number>();
 
   dropOf({ record, call, message: { time } }: Seen): Drop | undefined {
@@ -57,7 +56,7 @@ export class EnvelopeHistory {
   }
 
   learn(seen: Seen<EnvelopeFacts>): void {
-    const { record, call, intent, facts, message } = seen;
+    const { record, call, memory, facts, message } = seen;
     const { time } = message;
     if (record.type === 'control') this.#lastControl.set(call, time);
     const drop = this.dropOf(seen);
@@ -67,8 +66,8 @@ export class EnvelopeHistory {
       const { agentId } = record.identity;
       this.registrations.set(agentId, { time, count: (this.registrations.get(agentId)?.count ?? 0) + 1 });
     }
-    if (intent && record.type === 'request' && record.method === 'Intent' && !this.sent.has(intent)) {
-      this.sent.set(intent, { time, payload: payloadPrint(record) });
+    if (memory && record.type === 'request' && record.method === 'Intent') {
+      memory.firstSend ??= { time, payload: facts.seal?.payloadPrint };
     }
     const { seal } = facts;
     if (!seal || seal.failure?.cause === 'not-encrypted') return;

@@ -3,9 +3,17 @@ import type { A2aFacts } from '../../../protocols/a2a/facts.ts';
 import type { EnvelopeFacts } from '../../../protocols/envelope/facts.ts';
 import type { Seen } from '../rule.ts';
 import { AgentHistory } from './agents.ts';
-import { EnvelopeHistory } from './envelopes.ts';
+import { EnvelopeHistory, type FirstSend } from './envelopes.ts';
 import { StreamHistory } from './streams.ts';
-import { TaskHistory } from './tasks.ts';
+import { TaskHistory, type TaskMemory } from './tasks.ts';
+
+/** What is remembered of one intent. The tracker holds it, which costs far less than a WeakMap as busy would. */
+export interface IntentMemory {
+  task: TaskMemory | undefined;
+  firstSend: FirstSend | undefined;
+  /** Another intent, whose task id this one was given. */
+  namesake: { summary: IntentSummary; task: TaskMemory | undefined } | undefined;
+}
 
 /**
  * What rules may know of earlier traffic. It learns from a message after the rules have seen it. Each memory is a

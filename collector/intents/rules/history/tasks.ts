@@ -8,6 +8,7 @@ import { clientNamesTasks, OPERATIONS } from '../../../protocols/a2a/operations.
 import { objectsIn, workOf } from '../../../protocols/a2a/parts.ts';
 import type { Seen } from '../rule.ts';
 import { pushConfigOf } from './agents.ts';
+import type { IntentMemory } from './history.ts';
 import { fingerprint, recent } from './recent.ts';
 
 const MAX_ARTIFACTS = 32;
@@ -40,56 +41,45 @@ export function contextKey({ call, record }: Seen): string | undefined {
   return record.contextId && `${call.connection.upstream} ${record.contextId}`;
 }
 
+/** The task's memory, if it had ended before this call began. A call that began earlier may lawfully be behind. */
+export function endedBefore({ intent, memory, call }: Seen): TaskMemory | undefined {
+  return intent && isTerminal(intent.state) ? endedBy(memory?.task, call.startedAt) : undefined;
+}
+
+export function endedBy(task: TaskMemory | undefined, time: number): TaskMemory | undefined {
+  return task && isTerminal(task.state) && task.since <= time ? task : undefined;
+}
+
+function taskOf(memory: IntentMemory): TaskMemory {
+  return (memory.task ??= { state: undefined, since: 0, artifacts: undefined });
+}
+
 export class TaskHistory {
   /** By upstream and context: the task there that waits for input. */
   readonly waiting = recent<WeakRef<IntentSummary>>(10_000);
-  /** By id. A task that takes the id of one of these becomes another intent. */
-  readonly finished = recent<{ upstream: string; messageId: string | undefined; time: number }>(5000);
-  readonly #tasks = new WeakMap<IntentSummary, TaskMemory>();
-
-  get(intent: IntentSummary | undefined): TaskMemory | undefined {
-    return intent && this.#tasks.get(intent);
-  }
-
-  /** The task's memory, if it had ended before this call began. A call that began earlier may lawfully be behind. */
-  endedBefore({ intent, call }: Seen): TaskMemory | undefined {
-    const task = intent && isTerminal(intent.state) ? this.#tasks.get(intent) : undefined;
-    return task && isTerminal(task.state) && task.since <= call.startedAt ? task : undefined;
-  }
 
   learn(seen: Seen<A2aFacts>): void {
-    const { record, intent, facts, message } = seen;
-    if (!intent || message.provisional) return;
+    const { record, memory, facts, message } = seen;
+    if (!memory || message.provisional) return;
     if (record.type === 'request' && facts.operation.sends) {
       // Such a client may use an id again, or reopen its task.
-      if (clientNamesTasks(facts.version)) this.#tasks.delete(intent);
+      if (clientNamesTasks(facts.version)) memory.task = undefined;
     } else if (record.error) {
-      if (isTaskNotFound(record.error, facts)) this.#memoryOf(intent).notFound = true;
+      if (isTaskNotFound(record.error, facts)) taskOf(memory).notFound = true;
     } else {
-      if (record.state !== undefined) this.#learnState(seen, intent, record.state);
-      if (facts.answers === 1 || record.type === 'response') this.#learnPushConfigs(seen, intent);
+      if (record.state !== undefined) this.#learnState(seen, taskOf(memory), record.state);
+      if (facts.answers === 1 || record.type === 'response') this.#learnPushConfigs(seen, memory);
     }
   }
 
-  #memoryOf(intent: IntentSummary): TaskMemory {
-    let task = this.#tasks.get(intent);
-    if (!task) this.#tasks.set(intent, (task = { state: undefined, since: 0, artifacts: undefined }));
-    return task;
-  }
-
-  #learnState(seen: Seen<A2aFacts>, intent: IntentSummary, state: State): void {
-    const { record, call, message, facts, history } = seen;
-    const task = this.#memoryOf(intent);
+  #learnState(seen: Seen<A2aFacts>, task: TaskMemory, state: State): void {
+    const { record, call, intent, message, facts, history } = seen;
     if (task.state !== state && !isTerminal(task.state)) {
       task.state = state;
       task.since = message.time;
-      if (isTerminal(state) && intent.messageId !== undefined) {
-        const { intentId, messageId } = intent;
-        this.finished.set(intentId, { upstream: call.connection.upstream, messageId, time: message.time });
-      }
     }
     const context = state === 'input-required' ? contextKey(seen) : undefined;
-    if (context) this.waiting.set(context, new WeakRef(intent));
+    if (context && intent) this.waiting.set(context, new WeakRef(intent));
     if (!isTerminal(state)) return;
     const artifacts = objectsIn(workOf(record).task?.artifacts);
     if (artifacts.length > 0 && !task.artifacts) {
@@ -100,12 +90,12 @@ export class TaskHistory {
     if (record.type === 'event' && facts.version === '1.0') task.tail ??= history.streams.get(call)?.tail.slice();
   }
 
-  #learnPushConfigs({ record, facts, message }: Seen<A2aFacts>, intent: IntentSummary): void {
+  #learnPushConfigs({ record, facts, message }: Seen<A2aFacts>, memory: IntentMemory): void {
     const deleted = facts.operation === OPERATIONS.deleteConfig && record.type === 'response' && !record.ended;
     // A send's config counts once, with the first thing that the agent says.
     const added = pushConfigOf(facts) !== undefined && facts.answers === 1 && facts.body !== undefined;
     if (!deleted && !added) return;
-    const task = this.#memoryOf(intent);
+    const task = taskOf(memory);
     const known = task.pushConfigs;
     if (known === undefined && deleted) return;
     task.pushConfigs = Math.max(0, (known ?? 0) + (added ? 1 : -1));
