@@ -6,6 +6,7 @@ import { watchKeyring } from '../keys/watch.ts';
 import type { Entry } from '../model/batch.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import type { IntentSummary } from '../model/intent.ts';
+import type { Lines } from '../model/lines.ts';
 import { createGap, type Report } from '../model/notes.ts';
 import type { TrafficRecord } from '../model/record.ts';
 import { StoreWriter } from '../outputs/store/writer.ts';
@@ -22,7 +23,7 @@ const TICK_MS = 1000;
 export interface Flushed {
   entries: Entry[];
   /** Each entry's record as JSON. */
-  lines: string[];
+  lines: Lines;
   /** Why they are not in the database. */
   error?: Error;
 }

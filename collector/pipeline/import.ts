@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import type { Entry } from '../model/batch.ts';
+import type { Lines } from '../model/lines.ts';
 import { Copier } from '../outputs/store/copier.ts';
 import { Database } from '../outputs/store/database.ts';
 import { Masker } from '../protocols/masking/masker.ts';
@@ -21,7 +22,7 @@ export interface ImportJob {
   ports?: number[];
   /** Decode a HAR file or packet capture even if it was imported before. */
   again: boolean;
-  stored(entries: Entry[], lines: string[]): Promise<void>;
+  stored(entries: Entry[], lines: Lines): Promise<void>;
   /** Told of each part of the input that was skipped or is missing. */
   damaged: (message: string) => void;
   warn: (message: string) => void;

@@ -33,7 +33,7 @@ async function serve(): Promise<void> {
 
   function commit(): void {
     const { entries, lines, error } = capture.flush();
-    const { output, count } = formatter.formatBatch(entries, lines);
+    const { bytes: output, count } = formatter.formatBatch(entries, lines);
     otlp?.write(entries);
     tally?.add(entries);
     send({ type: 'done', output, lines: count, counts: tally?.drain(), storeError: error?.message }, [output.buffer]);

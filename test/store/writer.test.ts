@@ -46,7 +46,7 @@ describe('writing', () => {
       '3,2,2',
       '4,1,1',
     ]);
-    expect(JSON.parse(lines[0])).toEqual(records[0]);
+    expect(JSON.parse(lines.textOf(0))).toEqual(records[0]);
     expect(other.fingerprintKey()).toEqual(one.fingerprintKey());
   });
 
@@ -54,7 +54,7 @@ describe('writing', () => {
     const file = newFile();
     const secrets = { raw: Buffer.from([0, 255]), identityHeader: 'signed' };
     const { lines } = open(file).append(batchOf(entryOf(newIntent('t1'), {}, secrets)));
-    expect(lines[0]).not.toContain('signed');
+    expect(lines.textOf(0)).not.toContain('signed');
     expect(reading(file, (reader) => reader.entriesOf(1))).toMatchObject([secrets]);
     for (const suffix of ['', '-wal', '-shm']) expect(statSync(file + suffix).mode & 0o777).toBe(0o600);
   });
@@ -143,7 +143,13 @@ describe('retention', () => {
     writer.maintain(START + 3 * HOUR);
     expect([recordsIn(file), intentsIn(file)]).toEqual([[], []]);
     writer.close();
-    expect(JSON.parse(open(file).append(batchOf(...call('new'))).lines[0]).id).toBe(5);
+    expect(
+      JSON.parse(
+        open(file)
+          .append(batchOf(...call('new')))
+          .lines.textOf(0),
+      ).id,
+    ).toBe(5);
   });
 });
 
@@ -169,7 +175,7 @@ describe('a store that cannot be written', () => {
     const writer = open(file);
     const { lines, error } = writer.append(batchOf(...call('t1')));
     expect(error.message).toMatch(message);
-    expect(lines.map((line) => JSON.parse(line).id)).toEqual([1, 2]);
+    expect(lines.texts().map((line) => JSON.parse(line).id)).toEqual([1, 2]);
     expect(() => recordsIn(file)).toThrow(message);
     expect(readFileSync(file).equals(before)).toBe(true);
 

@@ -47,7 +47,7 @@ async function startHub(service: Service, options: HubOptions): Promise<void> {
     report: service.report,
     blocked: (reason) => dashboard?.showWriteProblem(reason),
     stored({ entries, lines }) {
-      entries.forEach(({ record }, index) => service.printer.print(record, lines[index]));
+      service.printer.printBatch(entries, lines);
       if (!metrics) return;
       for (const { record } of entries) if (record.type === 'gap') dropped += record.dropped ?? 0;
       tally.add(entries);

@@ -78,7 +78,7 @@ async function runImport(file: string, options: ImportOptions, command: Command)
         if (!print) return;
         const shown = terminal
           ? entries.map(({ record }) => formatTerminalLine(record, terminal))
-          : lines.map(printable);
+          : lines.texts().map(printable);
         await writeOut(shown.map((line) => `${line}\n`));
       },
     });

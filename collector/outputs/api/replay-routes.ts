@@ -66,7 +66,7 @@ function openDesk({ settings, readOnly, allowReplayTo, onLines }: ReplayRoutesOp
   const targets = [...new Set(named.map((target) => parseTarget(target).origin))];
   const reader = new StoreReader(settings.db);
   try {
-    const replayer = new Replayer({ settings, reader, onStored: ({ lines }) => onLines(lines) });
+    const replayer = new Replayer({ settings, reader, onStored: ({ lines }) => onLines(lines.texts()) });
     return new ReplayDesk(reader, replayer, readOnly ? undefined : targets);
   } catch (error) {
     reader.close();

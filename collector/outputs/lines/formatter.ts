@@ -1,10 +1,12 @@
+import { isAscii } from 'node:buffer';
 import { matchesRecord, parseFilter, type Filter } from '../../filter/index.ts';
 import type { Entry } from '../../model/batch.ts';
+import { Lines } from '../../model/lines.ts';
 import type { TrafficRecord } from '../../model/record.ts';
-import { LineBuffer } from './line-buffer.ts';
 import { fitLine } from './shorten.ts';
 import { formatTerminalLine, type Terminal } from './terminal.ts';
 
+const DELETE = 0x7f;
 const WITHHELD = '(withheld by --no-payloads)';
 
 /** Plain data, so that it can cross to a thread. */
@@ -32,18 +34,20 @@ export class LineFormatter {
     return this.#isPrinted(record) ? this.#line(record, json) : undefined;
   }
 
-  /** The lines of a batch in a buffer of their own, which can move to another thread. */
-  formatBatch(entries: Entry[], jsons: string[]): { output: Uint8Array<ArrayBuffer>; count: number } {
+  /** `jsons` are the records as the store serialised them, and are usually printed as they are. */
+  formatBatch(entries: Entry[], jsons: Lines): Lines {
     const { terminal, maxLineBytes, payloads } = this.#settings;
-    const output = new LineBuffer(jsons.reduce((bytes, json) => bytes + Math.min(json.length, maxLineBytes) + 1, 0));
-    entries.forEach(({ record }, index) => {
-      if (!this.#isPrinted(record)) return;
-      const json = jsons[index] ?? '';
-      // JSON in ASCII has nothing left to escape, and encoding it tells that for free.
-      const asItIs = !terminal && payloads && json.length + 1 < maxLineBytes && output.addIfAscii(json);
-      if (!asItIs) output.add(this.#line(record, json));
+    const isWhole = (_: Entry, index: number): boolean =>
+      !terminal && payloads && jsons.sizeOf(index) + 1 < maxLineBytes;
+    if (!this.#filter && entries.every(isWhole) && needsNoEscape(jsons.bytes)) return jsons;
+    const output = new Lines(0);
+    entries.forEach((entry, index) => {
+      if (!this.#isPrinted(entry.record)) return;
+      const json = jsons.bytesOf(index);
+      if (isWhole(entry, index) && needsNoEscape(json)) output.addBytes(json);
+      else output.add(this.#line(entry.record, json));
     });
-    return { output: output.bytes, count: output.lines };
+    return output;
   }
 
   /** Notes about the debugger itself pass any filter. */
@@ -51,12 +55,17 @@ export class LineFormatter {
     return !this.#filter || record.type === 'log' || record.type === 'gap' || matchesRecord(this.#filter, record);
   }
 
-  #line(record: TrafficRecord, json?: string): string {
+  #line(record: TrafficRecord, json?: string | Buffer): string {
     const { terminal, maxLineBytes, payloads } = this.#settings;
     const shown = payloads ? record : withoutContent(record);
     if (terminal) return formatTerminalLine(shown, terminal);
     return fitLine(shown, (payloads && json) || JSON.stringify(shown), maxLineBytes);
   }
+}
+
+/** JSON has escaped the other control characters of ASCII. */
+function needsNoEscape(json: Buffer): boolean {
+  return isAscii(json) && !json.includes(DELETE);
 }
 
 /** Errors and findings can quote a body, so their messages go too. Their codes and hints stay. */

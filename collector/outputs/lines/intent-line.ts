@@ -5,7 +5,7 @@ import {
   paint,
   parties,
   SEVERITY_COLOURS,
-  shorten,
+  oneLine,
   STATE_COLOURS,
   type Colour,
   type Terminal,
@@ -29,6 +29,6 @@ export function formatIntentLine(intent: IntentSummary, text: string | undefined
   ];
   const used = parts.reduce((width, [part]) => width + (part ? part.length + 1 : 0), 0);
   const content = error?.message ?? text ?? intent.preview ?? '';
-  parts.push([shorten(content, Math.max(SHORTEST_CONTENT, terminal.columns - used - 1)), error && 'red']);
+  parts.push([oneLine(content, Math.max(SHORTEST_CONTENT, terminal.columns - used - 1)), error && 'red']);
   return parts.flatMap(([part, colour]) => (part ? paint(terminal, colour, part) : [])).join(' ');
 }

@@ -1,6 +1,8 @@
 import { createWriteStream, fstatSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
+import type { Entry } from '../../model/batch.ts';
+import type { Lines } from '../../model/lines.ts';
 import { createGap, createLog, type Report } from '../../model/notes.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import { LineFormatter, type LineSettings } from './formatter.ts';
@@ -35,6 +37,11 @@ export class Printer {
   print(record: TrafficRecord, json?: string): void {
     const line = this.#formatter.format(record, json);
     if (line !== undefined) this.write(Buffer.from(`${line}\n`), 1);
+  }
+
+  printBatch(entries: Entry[], jsons: Lines): void {
+    const { bytes, count } = this.#formatter.formatBatch(entries, jsons);
+    if (count > 0) this.write(bytes, count);
   }
 
   /** Records that another writer has serialised. */

@@ -6,9 +6,9 @@ const BULKY_FIELDS = ['payload', 'text', 'diff'];
 const SHORTEST_CLIP = 32;
 
 /** A record as one line of under `maxBytes`, line end included. `json` is the whole record. */
-export function fitLine(record: TrafficRecord, json: string, maxBytes: number): string {
-  const whole = json.length < maxBytes ? printable(json) : json;
-  if (fits(whole, maxBytes)) return whole;
+export function fitLine(record: TrafficRecord, json: string | Buffer, maxBytes: number): string {
+  const whole = json.length < maxBytes ? printable(json.toString()) : undefined;
+  if (whole !== undefined && fits(whole, maxBytes)) return whole;
   const short: Record<string, unknown> = { ...record, truncated: true };
   // The content gives way first. Only if that is not enough do headers, findings and ids.
   for (const fields of [BULKY_FIELDS, Object.keys(record)]) {

@@ -2,6 +2,7 @@ import { styleText } from 'node:util';
 import { contentOf } from '../../model/intent.ts';
 import { printable } from '../../model/printable.ts';
 import type { Finding, Severity, TrafficRecord } from '../../model/record.ts';
+import { shorten } from '../../model/shorten.ts';
 import type { State } from '../../model/states.ts';
 import { formatDuration } from '../../model/units.ts';
 
@@ -60,7 +61,7 @@ export function formatTerminalLine(record: TrafficRecord, terminal: Terminal): s
       [MARKS[type] ?? type],
       // A first request has no task id yet, so this is what pairs it with its answer.
       [record.exchange === undefined ? undefined : `#${record.exchange}`, 'gray'],
-      [record.intentId && shorten(record.intentId, ID_LENGTH), 'gray'],
+      [record.intentId && oneLine(record.intentId, ID_LENGTH), 'gray'],
       [record.method, type === 'request' ? 'bold' : undefined],
       [record.protocol === 'other' ? record.http?.path : undefined],
       [type === 'request' || type === 'finding' ? parties(record) : undefined, 'cyan'],
@@ -70,7 +71,7 @@ export function formatTerminalLine(record: TrafficRecord, terminal: Terminal): s
       [record.signature === 'invalid' ? 'invalid signature' : undefined, 'red'],
     );
     const used = parts.reduce((width, [text]) => width + (text ? text.length + 1 : 0), 0);
-    parts.push([shorten(content(record), Math.max(SHORTEST_CONTENT, terminal.columns - used - 1)), error && 'red']);
+    parts.push([oneLine(content(record), Math.max(SHORTEST_CONTENT, terminal.columns - used - 1)), error && 'red']);
   }
   const line = parts.flatMap(([text, colour]) => (text ? paint(terminal, colour, text) : [])).join(' ');
   return [line, ...record.findings.flatMap((finding) => findingLines(finding, terminal))].join('\n');
@@ -91,9 +92,8 @@ export function parties({ from, to }: Pick<TrafficRecord, 'from' | 'to'>): strin
   return from && to && `${from} → ${to}`.replaceAll(/agent:\/\/[^/\s]+\//g, '');
 }
 
-export function shorten(text: string, length: number): string {
-  const line = text.slice(0, length + 1).replaceAll(/\s/g, ' ');
-  return line.length > length ? `${line.slice(0, length - 1)}…` : line;
+export function oneLine(text: string, length: number): string {
+  return shorten(text, length).replaceAll(/\s/g, ' ');
 }
 
 export function clock(time: string): string {

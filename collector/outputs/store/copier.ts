@@ -3,6 +3,7 @@ import type { Entry } from '../../model/batch.ts';
 import { UserError } from '../../model/errors.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
+import type { Lines } from '../../model/lines.ts';
 import type { Parcel } from '../../model/transfer.ts';
 import { CopyBatch } from './copy-batch.ts';
 import { Database, explainFailure } from './database.ts';
@@ -14,7 +15,7 @@ const TWIN_CANDIDATES = 16;
 
 export interface Copied {
   entries: Entry[];
-  lines: string[];
+  lines: Lines;
   /** Records that were there already. */
   duplicates: number;
 }

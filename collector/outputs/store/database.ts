@@ -6,7 +6,9 @@ import { codeOf, messageOf, UserError } from '../../model/errors.ts';
 import { APPLICATION_ID, FORMAT_VERSION, SCHEMA } from './schema.ts';
 
 const PAGE_BYTES = 16_384;
-const CACHE_KIB = 8192;
+/** A writer comes back to few pages, and is quicker when they stay in the processor's cache. */
+const CACHE_KIB = { reading: 8192, writing: 1024 };
+const ROWS_AT_ONCE = 16;
 export const LOCK_WAIT_MS = 3000;
 
 const NOT_OURS = 'is not an a2a-debugger database, and was left as it is. Name another file with --db.';
@@ -65,6 +67,7 @@ export class Database {
     return Database.#open(file, LOCK_WAIT_MS, (database) => {
       database.sqlite.pragma('query_only = ON');
       if (database.#isBlank()) throw new UserError(missing);
+      database.sqlite.pragma(`cache_size = -${CACHE_KIB.reading}`);
     });
   }
 
@@ -79,6 +82,7 @@ export class Database {
     return Database.#open(file, lockWaitMs, (database) => {
       if (database.#isBlank()) database.#create(fingerprintKey);
       database.sqlite.pragma('synchronous = NORMAL');
+      database.sqlite.pragma(`cache_size = -${CACHE_KIB.writing}`);
     });
   }
 
@@ -87,7 +91,6 @@ export class Database {
     try {
       database = new Database(file, lockWaitMs);
       setUp(database);
-      database.sqlite.pragma(`cache_size = -${CACHE_KIB}`);
       return database;
     } catch (error) {
       database?.close();
@@ -135,6 +138,19 @@ export class Database {
   /** Returns the number of rows changed. */
   run(sql: string, ...parameters: unknown[]): number {
     return this.statement(sql).run(...parameters).changes;
+  }
+
+  /** Adds rows, several to a statement. `row` has the placeholders of one, and `values` all of theirs in a row. */
+  insertAll(table: string, row: string, values: unknown[]): void {
+    const width = row.split('?').length - 1;
+    let done = 0;
+    for (const rows of [ROWS_AT_ONCE, 1]) {
+      const step = rows * width;
+      if (done + step > values.length) continue;
+      // A statement that can fail alone would keep a journal of its own.
+      const statement = this.statement(`INSERT OR ROLLBACK INTO ${table} VALUES ${Array(rows).fill(row).join()}`);
+      for (; done + step <= values.length; done += step) statement.run(...values.slice(done, done + step));
+    }
   }
 
   /** The first column of each row. */

@@ -1,11 +1,15 @@
 import type { Entry, Join } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
+import type { Lines } from '../../model/lines.ts';
 import { SEVERITIES } from '../../model/record.ts';
 import type { Database } from './database.ts';
 import { Indexer } from './indexer.ts';
 import { Retainer } from './retainer.ts';
 import { readIntent } from './rows.ts';
+
+const RECORD_ROW = '(?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), ?, ?)';
+const INTENT_ROW = '(?, ?, ?, ?, ?, ?, ?, ?)';
 
 /** An entry that was captured into another database. */
 export interface CopiedEntry extends Entry {
@@ -48,21 +52,28 @@ export class Ledger {
   }
 
   /** Call it in a transaction. Keys up to `lastId` belong to intents that began in an earlier batch. */
-  insert({ entries, joins }: { entries: CopiedEntry[]; joins: Join[] }, lines: string[], lastId: number): void {
+  insert({ entries, joins }: { entries: CopiedEntry[]; joins: Join[] }, lines: Lines, lastId: number): void {
     const intents = new Set<IntentSummary>();
-    const insert = this.database.statement('INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)');
+    const records: unknown[] = [];
     entries.forEach(({ record, intent, raw, identityHeader, origin, originId }, index) => {
       const { id, exchange } = record;
       const owner = record.intentKey ?? exchange ?? id;
       const time = this.#timeOf(record.time);
-      const line = lines[index] ?? '';
-      insert.run(id, owner, exchange, time, record.durationMs, origin, originId, line, identityHeader, raw);
+      const line = lines.bytesOf(index);
+      records.push(id, owner, exchange, time, record.durationMs, origin, originId, line, identityHeader, raw);
       this.#indexer.addRecord(owner, record, time, line.length + (raw?.length ?? 0));
       this.#seenId = id;
       if (intent) intents.add(intent);
     });
+    this.database.insertAll('records', RECORD_ROW, records);
     for (const join of joins) this.#join(join, intents, entries[0]?.record.id ?? lastId + 1, lastId);
-    for (const intent of intents) this.#save(intent, lastId);
+    const created: unknown[] = [];
+    for (const intent of intents) {
+      if (intent.intentKey > lastId) created.push(...this.#rowOf(intent));
+      else this.#replace(intent);
+      this.#indexer.addIntent(intent);
+    }
+    this.database.insertAll('intents', INTENT_ROW, created);
   }
 
   /** The stored intents that may have this `intentId` or `messageId`, the latest first. */
@@ -76,7 +87,8 @@ export class Ledger {
 
   /** Replaces the summary of a stored intent. Call it in a transaction. */
   revise(intent: IntentSummary): void {
-    this.#save(intent, Infinity);
+    this.#replace(intent);
+    this.#indexer.addIntent(intent);
     this.#indexer.hasten();
   }
 
@@ -130,17 +142,16 @@ export class Ledger {
     changed.add(to);
   }
 
-  #save(intent: IntentSummary, lastId: number): void {
-    const { intentKey, state, durationMs, from, to, findings } = intent;
-    const isNew = intentKey > lastId;
+  #replace(intent: IntentSummary): void {
     // Its start was dropped by retention, or could not be written.
-    if (!isNew && this.database.number('SELECT 1 FROM intents WHERE key = ?', intentKey) === 0)
-      intent.incomplete = true;
+    if (this.database.number('SELECT 1 FROM intents WHERE key = ?', intent.intentKey) === 0) intent.incomplete = true;
+    this.database.run(`INSERT OR REPLACE INTO intents VALUES ${INTENT_ROW}`, ...this.#rowOf(intent));
+  }
+
+  #rowOf(intent: IntentSummary): unknown[] {
+    const { intentKey, time, state, durationMs, from, to, findings } = intent;
     const worst = findings[0] && SEVERITIES.findLast((level) => findings.some(({ severity }) => severity === level));
-    this.database
-      .statement('INSERT OR REPLACE INTO intents VALUES (?, ?, ?, ?, ?, ?, ?, ?)')
-      .run(intentKey, this.#timeOf(intent.time), state, durationMs, from, to, worst, JSON.stringify(intent));
-    this.#indexer.addIntent(intent);
+    return [intentKey, this.#timeOf(time), state, durationMs, from, to, worst, JSON.stringify(intent)];
   }
 
   /** Neighbours share their millisecond. */

@@ -1,8 +1,12 @@
 import type { Batch } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
+import { Lines } from '../../model/lines.ts';
+
+/** What a line usually has beyond its body. */
+const FIELD_BYTES = 1024;
 
 /** Gives the entries the ids after `lastId`, and returns their JSON lines. */
-export function numberBatch({ entries, joins }: Batch, lastId: number): string[] {
+export function numberBatch({ entries, joins }: Batch, lastId: number): Lines {
   const successors = new Map<IntentSummary, IntentSummary>();
   const named = new Set<IntentSummary>();
   for (const { from, to } of joins) {
@@ -10,7 +14,8 @@ export function numberBatch({ entries, joins }: Batch, lastId: number): string[]
     named.add(to);
   }
   let id = lastId;
-  return entries.map((entry) => {
+  const lines = new Lines(entries.reduce((bytes, { raw }) => bytes + FIELD_BYTES + (raw?.length ?? 0), 0));
+  for (const entry of entries) {
     const { record, exchange } = entry;
     record.id = ++id;
     if (exchange) record.exchange = exchange.id ||= id;
@@ -22,6 +27,7 @@ export function numberBatch({ entries, joins }: Batch, lastId: number): string[]
       if (joins.length > 0 && named.has(intent)) record.contextId ??= intent.contextId;
       record.intentKey = intent.intentKey ||= id;
     }
-    return JSON.stringify(record);
-  });
+    lines.add(JSON.stringify(record));
+  }
+  return lines;
 }

@@ -3,6 +3,7 @@ import type { Batch, ExchangeHandle } from '../../model/batch.ts';
 import { codeOf } from '../../model/errors.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
+import type { Lines } from '../../model/lines.ts';
 import { createGap } from '../../model/notes.ts';
 import type { Protocol, TrafficRecord } from '../../model/record.ts';
 import { STORE_FAILED } from '../../model/transfer.ts';
@@ -43,9 +44,9 @@ export class StoreWriter {
     return this.#failure?.error;
   }
 
-  /** `lines[i]` is the JSON of `entries[i]`, also when the batch could not be stored. */
-  append(batch: Batch): { lines: string[]; error?: Error } {
-    let lines: string[] | undefined;
+  /** `lines` has the JSON of each entry, also when the batch could not be stored. */
+  append(batch: Batch): { lines: Lines; error?: Error } {
+    let lines: Lines | undefined;
     const stored =
       this.#recover() &&
       this.#attempt((ledger) => {
@@ -140,7 +141,7 @@ export class StoreWriter {
     this.#ledger = undefined;
   }
 
-  #number(batch: Batch, lastId: number): string[] {
+  #number(batch: Batch, lastId: number): Lines {
     const takenUpTo = this.#takenUpTo ?? 0;
     for (const owner of takenUpTo > 0 ? ownersIn(batch) : []) {
       if (!this.#unstored.has(owner)) continue;

@@ -53,8 +53,7 @@ export const ARTIFACT_RULES = [
       if (artifactUpdate && isTerminal(facts.earlierState)) {
         return `The artifact ${quote(artifactUpdate.artifact?.artifactId)} is updated after the task was ${facts.earlierState ?? ''}.`;
       }
-      const before =
-        facts.taskId !== undefined && isTerminal(record.state) ? memory?.task?.artifacts : undefined;
+      const before = facts.taskId !== undefined && isTerminal(record.state) ? memory?.task?.artifacts : undefined;
       const changed =
         before &&
         objectsIn(task?.artifacts).find((artifact) => {

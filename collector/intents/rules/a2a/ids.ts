@@ -47,8 +47,7 @@ export const ID_RULES = [
     on: answers(),
     check: (seen) => {
       const { record, facts } = seen;
-      const task =
-        facts.taskId === undefined || clientNamesTasks(facts.version) ? undefined : endedBefore(seen);
+      const task = facts.taskId === undefined || clientNamesTasks(facts.version) ? undefined : endedBefore(seen);
       if (!task || record.error) return undefined;
       const was = `The task was already ${task.state ?? ''}`;
       if (record.state !== undefined && record.state !== task.state)
