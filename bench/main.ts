@@ -8,11 +8,24 @@ import { run as store } from './store.ts';
 import { footprint, soak } from './footprint.ts';
 import { latency } from './latency.ts';
 import { packets } from './packets.ts';
-import { rates } from './rates.ts';
+import { envelopes, rates, sizes } from './rates.ts';
 
-const SUITES: Record<string, Suite> = { rates, latency, footprint, soak, replay, dashboard, api, store, hub, packets };
+const SUITES: Record<string, Suite> = {
+  rates,
+  envelopes,
+  sizes,
+  latency,
+  footprint,
+  soak,
+  replay,
+  dashboard,
+  api,
+  store,
+  hub,
+  packets,
+};
 /** The others take minutes each, so they run when named. */
-const USUAL = ['rates', 'latency', 'footprint'];
+const USUAL = ['rates', 'envelopes', 'latency', 'footprint'];
 
 const named = process.argv.slice(2);
 const chosen = named.includes('all') ? Object.keys(SUITES) : named.length > 0 ? named : USUAL;

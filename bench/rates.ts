@@ -96,49 +96,60 @@ function ratio(measure: string, ours: number, theirs: number | undefined, atLeas
     : { measure, value, target: `${atLeast}×`, met: ours / theirs >= atLeast };
 }
 
-export const rates: Suite = async (report) => {
-  const peers = findPeers();
-  const shown = async (measure: string, pending: Promise<Rate | undefined>): Promise<number | undefined> => {
-    const rate = await pending;
-    if (rate) report({ measure, value: describe(rate) });
-    return rate?.perSecond;
-  };
-  const ours = async (name: string, workload: Workload): Promise<number> =>
-    (await shown(`${name}: tap`, tapRate(workload))) ?? NaN;
-  const theirs = (name: string, peer: keyof typeof peers, workload: Workload): Promise<number | undefined> =>
-    shown(`${name}: ${peer}`, peerRate(peers[peer], workload));
+type Subject = 'tap' | keyof ReturnType<typeof findPeers>;
 
-  // Neighbours on a shared host disturb single runs, so the headline figures are medians of rounds taken in turn.
-  const rounds: Record<'tap' | 'grpc' | 'mitmdump' | 'mockttp', number[]> = {
-    tap: [],
-    grpc: [],
-    mitmdump: [],
-    mockttp: [],
+/** Measures one subject, reports it, and returns its calls a second. */
+function measuring(
+  report: Parameters<Suite>[0],
+): (name: string, subject: Subject, workload: Workload) => Promise<number> {
+  const peers = findPeers();
+  return async (name, subject, workload) => {
+    const rate = await (subject === 'tap' ? tapRate(workload) : peerRate(peers[subject], workload));
+    if (rate) report({ measure: `${name}: ${subject}`, value: describe(rate) });
+    return rate?.perSecond ?? NaN;
   };
+}
+
+/** Neighbours on a shared host disturb single runs, so these are medians of rounds taken in turn. */
+async function medians(measures: (() => Promise<number>)[]): Promise<number[]> {
+  const rounds = measures.map((): number[] => []);
   for (let round = 0; round < ROUNDS; round++) {
-    rounds.grpc.push(await ours('gRPC', grpc()));
-    rounds.tap.push(await ours('JSON-RPC', jsonRpc));
-    for (const peer of ['mitmdump', 'mockttp'] as const)
-      rounds[peer].push((await theirs('JSON-RPC', peer, jsonRpc)) ?? NaN);
+    for (const [index, measure] of measures.entries()) rounds[index]?.push(await measure());
   }
-  await theirs('JSON-RPC', 'nginx', jsonRpc);
-  const calls = percentile(rounds.tap, 0.5);
-  report(ratio('JSON-RPC: tap against mitmdump', calls, percentile(rounds.mitmdump, 0.5), 12));
-  report(ratio('JSON-RPC: tap against mockttp', calls, percentile(rounds.mockttp, 0.5), 4));
-  report(ratio('gRPC against JSON-RPC', percentile(rounds.grpc, 0.5), calls, 0.7));
+  return rounds.map((rates) => percentile(rates, 0.5));
+}
+
+export const rates: Suite = async (report) => {
+  const measure = measuring(report);
+  const [grpcCalls = NaN, calls = NaN, mitmdump, mockttp] = await medians([
+    () => measure('gRPC', 'tap', grpc()),
+    ...(['tap', 'mitmdump', 'mockttp'] as const).map((subject) => () => measure('JSON-RPC', subject, jsonRpc)),
+  ]);
+  await measure('JSON-RPC', 'nginx', jsonRpc);
+  report(ratio('JSON-RPC: tap against mitmdump', calls, mitmdump, 12));
+  report(ratio('JSON-RPC: tap against mockttp', calls, mockttp, 4));
+  report(ratio('gRPC against JSON-RPC', grpcCalls, calls, 0.7));
+  const events = EVENTS_PER_STREAM * (await measure(`Streams of ${EVENTS_PER_STREAM} events`, 'tap', stream));
+  report(ratio(`SSE events (${whole(events)}/s) against JSON-RPC`, events, calls, 2));
+};
+
+export const envelopes: Suite = async (report) => {
+  const [measure, workload] = [measuring(report), envelope()];
+  const [opened = NaN, copied] = await medians(
+    (['tap', 'mitmdump'] as const).map((subject) => () => measure('Envelopes', subject, workload)),
+  );
+  report(ratio('Envelopes: tap against mitmdump', opened, copied, 3));
+};
+
+export const sizes: Suite = async (report) => {
+  const measure = measuring(report);
   for (const [name, workload] of Object.entries({
     Chinese: chinese,
     Untuned: untuned,
     'Files of 0.5 MB': withFile(500_000),
     'Files of 5 MB': withFile(5_000_000),
   })) {
-    report(
-      ratio(`${name}: tap against mitmdump`, await ours(name, workload), await theirs(name, 'mitmdump', workload)),
-    );
+    const ours = await measure(name, 'tap', workload);
+    report(ratio(`${name}: tap against mitmdump`, ours, await measure(name, 'mitmdump', workload)));
   }
-  const envelopes = envelope();
-  const opened = await ours('Envelopes', envelopes);
-  report(ratio('Envelopes: tap against mitmdump', opened, await theirs('Envelopes', 'mitmdump', envelopes), 3));
-  const events = EVENTS_PER_STREAM * (await ours(`Streams of ${EVENTS_PER_STREAM} events`, stream));
-  report(ratio(`SSE events (${whole(events)}/s) against JSON-RPC`, events, calls, 2));
 };

@@ -1,3 +1,4 @@
+import { jsonStart } from './json.ts';
 import type { CallError, Direction, Finding, Protocol, TrafficRecord, Transport } from './record.ts';
 import { shorten } from './shorten.ts';
 import { isActive, isTerminal, type State } from './states.ts';
@@ -128,8 +129,8 @@ export function describe(summary: IntentSummary, request: TrafficRecord): void {
 }
 
 export function preview(record: TrafficRecord): string | undefined {
-  const whole = contentOf(record);
-  return whole === undefined ? undefined : shorten(whole, PREVIEW_LENGTH);
+  const content = contentOf(record, PREVIEW_LENGTH);
+  return content === undefined ? undefined : shorten(content, PREVIEW_LENGTH);
 }
 
 /** Messages of one intent travel on several connections, so a stale one can arrive after the end. */
@@ -148,7 +149,7 @@ function elapsedMs(summary: IntentSummary, record: TrafficRecord): number {
   return record.time === summary.time ? 0 : Date.parse(record.time) - Date.parse(summary.time);
 }
 
-/** What a record says: its text, or else its payload, unless that is only A2A's own structure. */
-export function contentOf({ text, payload, protocol }: TrafficRecord): string | undefined {
-  return text ?? (protocol === 'a2a' || payload === undefined ? undefined : JSON.stringify(payload));
+/** What a record says: its text, or else its payload, unless that is only A2A's own structure. It may end past `length`. */
+export function contentOf({ text, payload, protocol }: TrafficRecord, length: number): string | undefined {
+  return text ?? (protocol === 'a2a' || payload === undefined ? undefined : jsonStart(payload, length));
 }

@@ -15,7 +15,8 @@ export function maskMessage(message: Message, content: Content, masker: CallMask
     return shown;
   };
   if (content.parsed === undefined) {
-    if (record.payload !== undefined && masker.json(record.payload)) masked = true;
+    if (record.payload !== undefined && record.payload !== content.lastMasked && masker.json(record.payload))
+      masked = true;
     if (record.text !== undefined) record.text = hide(record.text);
   }
   if (record.payload === undefined && message.raw) {

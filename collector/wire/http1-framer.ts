@@ -97,7 +97,7 @@ export class Http1Framer {
     const end = this.#readText(chunk, offset, BLANK_LINE, HEAD_WINDOW_BYTES);
     if (this.#state === 'failed') return end;
     if (!this.#startLine) {
-      const lineIsWhole = chunk.subarray(offset, end).includes(0x0a);
+      const lineIsWhole = this.#textIsWhole || chunk.subarray(offset, end).includes(0x0a);
       this.#startLine = lineIsWhole ? START_LINE[this.#side].exec(this.#text) : null;
       const plausible = lineIsWhole ? this.#startLine : this.#text.length > end - offset + 32 || this.#startsWell();
       if (!plausible) this.#fail('the bytes are not HTTP');

@@ -71,7 +71,8 @@ export function formatTerminalLine(record: TrafficRecord, terminal: Terminal): s
       [record.signature === 'invalid' ? 'invalid signature' : undefined, 'red'],
     );
     const used = parts.reduce((width, [text]) => width + (text ? text.length + 1 : 0), 0);
-    parts.push([oneLine(content(record), Math.max(SHORTEST_CONTENT, terminal.columns - used - 1)), error && 'red']);
+    const room = Math.max(SHORTEST_CONTENT, terminal.columns - used - 1);
+    parts.push([oneLine(content(record, room), room), error && 'red']);
   }
   const line = parts.flatMap(([text, colour]) => (text ? paint(terminal, colour, text) : [])).join(' ');
   return [line, ...record.findings.flatMap((finding) => findingLines(finding, terminal))].join('\n');
@@ -82,10 +83,10 @@ function findingLines({ severity, code, message, hint }: Finding, terminal: Term
   return severity === 'info' ? [first] : [first, INDENT + paint(terminal, 'gray', hint)];
 }
 
-function content(record: TrafficRecord): string {
+function content(record: TrafficRecord, length: number): string {
   if (record.error) return record.error.message;
   if (record.unreadable) return `(${record.unreadable})`;
-  return contentOf(record) ?? '';
+  return contentOf(record, length) ?? '';
 }
 
 export function parties({ from, to }: Pick<TrafficRecord, 'from' | 'to'>): string | undefined {

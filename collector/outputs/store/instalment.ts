@@ -28,17 +28,18 @@ export class Instalment {
   #textTerms = '';
   readonly #facets: FacetValues[] = FACETS.map((field) => ({ field, values: new Set(), latest: undefined }));
 
-  readonly #addText = (text: string): void => {
-    if (isUuid(text)) this.ids.add(text);
-    else this.#texts.push(text);
-  };
-
   addRecord(record: TrafficRecord, time: number, bytes: number): void {
     this.firstId = Math.min(this.firstId, record.id);
     this.lastId = Math.max(this.lastId, record.id);
     this.bytes += bytes;
     this.#addFields(record, time);
-    visitTexts(record, this.#addText);
+    const { intentId, contextId, messageId } = record;
+    visitTexts(record, (text) => {
+      // A payload repeats the record's own ids, and comparing is quicker than finding them in the set.
+      const isOwnId = text === intentId || text === contextId || text === messageId;
+      if (!isUuid(text)) this.#texts.push(text);
+      else if (!isOwnId) this.ids.add(text);
+    });
   }
 
   /** Turns the texts into one string, which costs the garbage collector far less to keep than they do. */

@@ -119,11 +119,11 @@ export class Ledger {
     const fromKey = from.intentKey;
     if (fromKey === 0 || fromKey > lastId) return;
     const key = (to.intentKey ||= fromKey);
+    const context = to.contextId === undefined ? '' : `, '$.contextId', ifnull(line ->> 'contextId', @context)`;
     const moved = this.database.run(
-      `UPDATE records SET owner = @key, line = json_insert(
-         json_set(line, '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER)),
-         iif(@context IS NULL, '$.id', '$.contextId'), @context -- "id" is there already, so no null is inserted
-       ) WHERE owner = @fromKey AND +id <= @lastId`,
+      `UPDATE records SET ${key === fromKey ? '' : 'owner = @key,'}
+         line = json_set(line, '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER)${context})
+       WHERE owner = @fromKey AND +id <= @lastId`,
       { key, fromKey, lastId, id: to.intentId, context: to.contextId },
     );
     if (key !== fromKey) {

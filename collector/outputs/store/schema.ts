@@ -99,5 +99,5 @@ export const SCHEMA = `
   CREATE INDEX facets_by_bucket ON facets (last_bucket);
 
   CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
-  INSERT INTO search (search, rank) VALUES ('automerge', 8), ('deletemerge', 30);
+  INSERT INTO search (search, rank) VALUES ('automerge', 16), ('crisismerge', 32), ('deletemerge', 30);
 `;

@@ -1,4 +1,4 @@
-import { randomBytes, type KeyObject } from 'node:crypto';
+import { createDecipheriv, randomBytes, type KeyObject } from 'node:crypto';
 import { gcm } from '@noble/ciphers/aes.js';
 import type { PayloadKey } from '../../keys/keyring.ts';
 import type { EnvelopeDetails, SignatureStatus } from '../../model/record.ts';
@@ -8,6 +8,8 @@ import { checkSignature, decodeSignature, signatureEncoding, signLike } from './
 export const TAG_LENGTH = 16;
 const NONCE_LENGTH = 12;
 const SHORTEST_NONCE = 8;
+/** From here on, the JavaScript cipher would be a large part of a call's cost. */
+const NATIVE_FROM_BYTES = 512;
 
 export type Layout = NonNullable<EnvelopeDetails['layout']>;
 
@@ -67,9 +69,9 @@ export function open(envelope: Envelope, sealed: Sealed, keys: readonly PayloadK
   if (sealed.unusable !== undefined) return undefined;
   for (const key of keys) {
     for (const bound of wasBound.get(key) ? [true, false] : [false, true]) {
-      const cipher = gcm(key.aesKey, sealed.nonce ?? key.derivedNonce, bound ? associatedData(envelope) : undefined);
       try {
-        const plaintext = asBuffer(cipher.decrypt(sealed.bytes));
+        const associated = bound ? associatedData(envelope) : undefined;
+        const plaintext = decrypt(sealed.bytes, key, sealed.nonce ?? key.derivedNonce, associated);
         wasBound.set(key, bound);
         return { plaintext, key, layout: { nonce: nonceKind(sealed, key), tag: sealed.tag, bound } };
       } catch {
@@ -78,6 +80,16 @@ export function open(envelope: Envelope, sealed: Sealed, keys: readonly PayloadK
     }
   }
   return undefined;
+}
+
+/** Throws when the tag does not hold. */
+function decrypt(bytes: Buffer, { aesKey }: PayloadKey, nonce: Buffer, associated?: Buffer): Buffer {
+  if (bytes.length < NATIVE_FROM_BYTES) return asBuffer(gcm(aesKey, nonce, associated).decrypt(bytes));
+  const decipher = createDecipheriv('aes-256-gcm', aesKey, nonce).setAuthTag(bytes.subarray(-TAG_LENGTH));
+  if (associated) decipher.setAAD(associated);
+  const plaintext = decipher.update(bytes.subarray(0, -TAG_LENGTH));
+  decipher.final();
+  return plaintext;
 }
 
 function nonceKind({ nonce }: Sealed, key: PayloadKey): Layout['nonce'] {
