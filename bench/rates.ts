@@ -15,8 +15,8 @@ import {
   type Workload,
 } from './workloads.ts';
 
-const WARM_UP_MS = 2000;
-const WARM_UP_BYTES = 20_000_000;
+const WARM_UP_MS = 3000;
+const WARM_UP_BYTES = 50_000_000;
 const ROUNDS = 3;
 const RUN_MS = 10_000;
 /** Callers wait while this much of their traffic is unprinted, so that the tap never has to shed. */
@@ -27,8 +27,8 @@ interface Rate {
   cpuUsPerCall: number;
 }
 
-/** Sends calls for at most `ms`, at no more than `perSecond` where that matters, and waits until they are dealt with. */
-type Send = (calls: Call[], ms: number, perSecond: number) => Promise<void>;
+/** Sends calls for at most `ms`, and waits until they are dealt with. */
+type Send = (calls: Call[], ms: number) => Promise<void>;
 
 function bytesPerCall(workload: Workload): number {
   const { request, answer } = workload.make();
@@ -37,21 +37,19 @@ function bytesPerCall(workload: Workload): number {
 
 /** Warms up, then times calls that were made beforehand, so that making them does not slow the callers. */
 async function rateOf(traffic: Traffic, workload: Workload, cpu: () => number, send: Send): Promise<Rate> {
-  const timed = async (count: number, ms: number, perSecond: number): Promise<Rate> => {
+  const timed = async (count: number, ms: number): Promise<Rate> => {
     const calls = Array.from({ length: Math.ceil(count) }, () => workload.make());
     const before = { calls: traffic.answered, ms: performance.now(), cpu: cpu() };
-    await send(calls, ms, perSecond);
+    await send(calls, ms);
     const answered = traffic.answered - before.calls;
     return {
       perSecond: (answered * 1000) / (performance.now() - before.ms),
       cpuUsPerCall: ((cpu() - before.cpu) * 1000) / answered,
     };
   };
-  const warmUp = (): Promise<Rate> => timed(WARM_UP_BYTES / bytesPerCall(workload), WARM_UP_MS, Infinity);
+  const warmUp = (): Promise<Rate> => timed(WARM_UP_BYTES / bytesPerCall(workload), WARM_UP_MS);
   await warmUp();
-  // A little more than the core can do, so that it is never idle.
-  const offered = 1.05e6 / (await warmUp()).cpuUsPerCall;
-  return timed((offered * RUN_MS) / 1000, RUN_MS, offered);
+  return timed(((await warmUp()).perSecond * RUN_MS) / 1000, RUN_MS);
 }
 
 function tapRate(workload: Workload): Promise<Rate> {
@@ -62,15 +60,9 @@ function tapRate(workload: Workload): Promise<Rate> {
       traffic,
       workload,
       () => cpuMs(tap.child),
-      async (calls, ms, perSecond) => {
-        const [started, total, before] = [performance.now(), calls.length, traffic.answered];
-        await traffic.flood(calls, ms, () => {
-          const sent = total - calls.length;
-          return (
-            sent <= (perSecond * (performance.now() - started)) / 1000 &&
-            before + sent - tap.printed / recordsPerCall < maxBacklogCalls
-          );
-        });
+      async (calls, ms) => {
+        const total = traffic.answered + calls.length;
+        await traffic.flood(calls, ms, () => total - calls.length - tap.printed / recordsPerCall < maxBacklogCalls);
         await tap.caughtUp(traffic.answered * recordsPerCall);
       },
     ),

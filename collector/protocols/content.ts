@@ -12,8 +12,8 @@ export class Content {
   eventName: string | undefined;
   /** Whether `json()` masked anything, here or in derived content. */
   masked = false;
-  /** The value that `json()` last gave, here or in derived content. It needs no second masking. */
-  lastMasked: unknown;
+  /** This or derived content, whichever `json()` last parsed. */
+  lastParsed: Content | undefined;
   #origin: Content = this;
   readonly #masker: CallMasker;
   readonly #maxDepth: number;
@@ -50,7 +50,8 @@ export class Content {
       if (this.fault !== undefined) throw new Error(this.fault);
       const holder = { value: parseJson(this.text(), this.#maxDepth) };
       if (this.#masker.json(holder, this.text())) this.masked = this.#origin.masked = true;
-      return (this.#json = this.#origin.lastMasked = holder.value);
+      this.#origin.lastParsed = this;
+      return (this.#json = holder.value);
     } catch (error) {
       throw (this.#jsonError = error as Error);
     }

@@ -215,6 +215,7 @@ export class ExchangeDecoder {
       exchange: call.handle,
       intent: undefined,
       advanced: undefined,
+      payloadJson: undefined,
       raw,
       call,
       time,

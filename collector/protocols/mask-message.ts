@@ -14,9 +14,9 @@ export function maskMessage(message: Message, content: Content, masker: CallMask
     masked ||= shown !== text;
     return shown;
   };
+  const source = content.lastParsed?.parsed === record.payload ? content.lastParsed : undefined;
   if (content.parsed === undefined) {
-    if (record.payload !== undefined && record.payload !== content.lastMasked && masker.json(record.payload))
-      masked = true;
+    if (record.payload !== undefined && !source && masker.json(record.payload)) masked = true;
     if (record.text !== undefined) record.text = hide(record.text);
   }
   if (record.payload === undefined && message.raw) {
@@ -37,4 +37,10 @@ export function maskMessage(message: Message, content: Content, masker: CallMask
   if (record.unreadable !== undefined) record.unreadable = masker.text(record.unreadable);
   if (masked) record.masked = true;
   if (record.masked) message.raw = undefined;
+  else if (source && standsInLine(source.text())) message.payloadJson = source.text();
+}
+
+/** Whether JSON, as it was sent, is one line in which a search sees the same words as in its value. */
+function standsInLine(json: string): boolean {
+  return !['\n', '\r', '\t', '\\u'].some((unwanted) => json.includes(unwanted));
 }

@@ -3,13 +3,13 @@ import type { FieldTerm, Filter, TextTerm } from '../../filter/parse.ts';
 import { UNSEARCHED_KEYS } from '../../filter/searchable.ts';
 import { isUuidPrefix, wordsOf } from '../../filter/words.ts';
 import type { Database } from './database.ts';
-import { BUCKET_SIZE } from './schema.ts';
+import { BUCKET_SIZE, BUCKET_SPAN } from './schema.ts';
 import * as terms from './terms.ts';
 
 /** A facet with more values than this, or a pattern that matches more, is left to the scan. */
 const MAX_FACET_VALUES = 10_000;
 const MAX_EXPANSION = 200;
-/** Further words narrow little, and each is a query. */
+/** Further words narrow little. */
 const MAX_WORDS = 8;
 
 /** `undefined` stands for every bucket. */
@@ -75,7 +75,10 @@ class Narrower {
   }
 
   #words(words: string[], lastMayGoOn: boolean): Buckets {
-    return intersection(terms.wordQueries(words, lastMayGoOn).slice(0, MAX_WORDS), (query) => this.#search(query));
+    const conditions = terms.wordConditions(words, lastMayGoOn).slice(0, MAX_WORDS);
+    if (conditions.length === 0) return undefined;
+    const sql = `SELECT id / ${BUCKET_SPAN} FROM words WHERE ${conditions.join(' AND ')}`;
+    return new Set(this.#database.sqlite.prepare<[], number>(sql).pluck().all());
   }
 
   #id(id: string): Buckets {

@@ -91,8 +91,8 @@ export class Indexer {
     const documents = [...this.#waiting]
       .sort(([left], [right]) => left - right)
       .map(([bucket, instalment]) => {
-        const terms = instalment.finish((facet, value) => facets.set(`${facet}:${value}`, [facet, value, bucket]));
-        return [bucket * BUCKET_SPAN + this.#extend(bucket, instalment), terms];
+        const rows = instalment.finish((facet, value) => facets.set(`${facet}:${value}`, [facet, value, bucket]));
+        return { id: bucket * BUCKET_SPAN + this.#extend(bucket, instalment), ...rows };
       });
     for (const facet of facets.values()) {
       database.run(
@@ -101,7 +101,8 @@ export class Indexer {
       );
     }
     database.run('UPDATE store SET indexed_id = ?', database.lastId());
-    for (const document of documents) database.run('INSERT INTO search (rowid, terms) VALUES (?, ?)', ...document);
+    for (const { id, words } of documents) database.run('INSERT INTO words VALUES (?, ?)', id, words);
+    for (const { id, terms } of documents) database.run('INSERT INTO search (rowid, terms) VALUES (?, ?)', id, terms);
     this.discard();
   }
 

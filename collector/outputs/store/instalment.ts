@@ -3,7 +3,8 @@ import { visitTexts } from '../../filter/searchable.ts';
 import { isUuid } from '../../filter/words.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { TrafficRecord } from '../../model/record.ts';
-import { FACETS, facetTerm, idTerm, INTENT_STATE, textTerms } from './terms.ts';
+import { FACETS, facetTerm, idTerm, INTENT_STATE, textWords } from './terms.ts';
+import { buildFilter, codeUnits } from './word-filter.ts';
 
 const NO_PATH: readonly string[] = [];
 
@@ -25,7 +26,7 @@ export class Instalment {
   readonly ids = new Set<string>();
   readonly intents = new Set<IntentSummary>();
   #texts: string[] = [];
-  #textTerms = '';
+  readonly #words: Uint16Array[] = [];
   readonly #facets: FacetValues[] = FACETS.map((field) => ({ field, values: new Set(), latest: undefined }));
 
   addRecord(record: TrafficRecord, time: number, bytes: number): void {
@@ -42,15 +43,15 @@ export class Instalment {
     });
   }
 
-  /** Turns the texts into one string, which costs the garbage collector far less to keep than they do. */
+  /** Lets go of the texts, which the garbage collector would otherwise have to move. */
   compact(): void {
     if (this.#texts.length === 0) return;
-    this.#textTerms += ` ${textTerms(this.#texts)}`;
+    this.#words.push(codeUnits(textWords(this.#texts)));
     this.#texts = [];
   }
 
-  /** The row for the index. Intents are read now, as they finally stand. */
-  finish(onFacet: (facet: string, value: string) => void): string {
+  /** The rows for the index. Intents are read now, as they finally stand. */
+  finish(onFacet: (facet: string, value: string) => void): { terms: string; words: Buffer } {
     const states = new Set<string>();
     for (const intent of this.intents) {
       this.#addFields(intent, Date.parse(intent.time));
@@ -65,7 +66,7 @@ export class Instalment {
     for (const { field, values } of this.#facets) for (const value of values) addFacet(field.name, String(value));
     for (const id of this.ids) terms.push(idTerm(id));
     this.compact();
-    return terms.join(' ') + this.#textTerms;
+    return { terms: terms.join(' '), words: buildFilter(this.#words) };
   }
 
   #addFields(subject: Subject, time: number): void {

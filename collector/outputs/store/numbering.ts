@@ -1,9 +1,10 @@
-import type { Batch } from '../../model/batch.ts';
+import type { Batch, Entry } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import { Lines } from '../../model/lines.ts';
 
 /** What a line usually has beyond its body. */
 const FIELD_BYTES = 1024;
+const PAYLOAD_KEY = '"payload":';
 
 /** Gives the entries the ids after `lastId`, and returns their JSON lines. */
 export function numberBatch({ entries, joins }: Batch, lastId: number): Lines {
@@ -27,7 +28,18 @@ export function numberBatch({ entries, joins }: Batch, lastId: number): Lines {
       if (joins.length > 0 && named.has(intent)) record.contextId ??= intent.contextId;
       record.intentKey = intent.intentKey ||= id;
     }
-    lines.add(JSON.stringify(record));
+    lines.add(lineOf(entry));
   }
   return lines;
+}
+
+function lineOf({ record, payloadJson }: Entry): string {
+  if (payloadJson === undefined) return JSON.stringify(record);
+  const { payload } = record;
+  record.payload = 0;
+  const json = JSON.stringify(record);
+  record.payload = payload;
+  // No object comes before the payload, and a string has its quotes escaped.
+  const at = json.indexOf(PAYLOAD_KEY) + PAYLOAD_KEY.length;
+  return json.slice(0, at) + payloadJson + json.slice(at + 1);
 }

@@ -68,6 +68,8 @@ function termCondition(table: Table, term: Term): string {
 function containing(column: string, literal: string | undefined): string {
   const notAscii = `length(${column}) <> octet_length(${column})`;
   if (/(?![\0-\x7f])\p{L}/u.test(literal ?? '')) return notAscii;
+  // A line spells a number as its sender did, perhaps 1e3 for 1000.
+  if (!/[a-df-z]/.test(literal ?? '')) return ANY;
   const words = literal?.match(/[a-z\d]{2,}/g)?.sort((left, right) => right.length - left.length);
   if (!words) return ANY;
   const present = words.slice(0, 2).map((word) => `${column} LIKE '%${word}%'`);

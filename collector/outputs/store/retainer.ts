@@ -115,6 +115,11 @@ export class Retainer {
   #dropBucket(bucket: number): void {
     this.#dropOwners(...ownersOf(bucket));
     const instalments = this.#database.number('DELETE FROM buckets WHERE bucket = ? RETURNING instalments', bucket);
+    this.#database.run(
+      'DELETE FROM words WHERE id BETWEEN ? AND ?',
+      bucket * BUCKET_SPAN,
+      bucket * BUCKET_SPAN + instalments,
+    );
     for (let instalment = 1; instalment <= instalments; instalment++) {
       this.#database.run('DELETE FROM search WHERE rowid = CAST(? AS INTEGER)', bucket * BUCKET_SPAN + instalment);
     }

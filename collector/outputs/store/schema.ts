@@ -4,7 +4,7 @@ export const FORMAT_VERSION = 1;
 
 /** The index and retention work on buckets of 64 neighbouring owners. */
 export const BUCKET_SIZE = 64;
-/** A bucket is indexed in instalments. Each is a row of `search`, numbered `bucket * BUCKET_SPAN + instalment`. */
+/** A bucket is indexed in instalments. Each is a row of `search` and of `words`, numbered `bucket * BUCKET_SPAN + instalment`. */
 export const BUCKET_SPAN = 2 ** 20;
 
 export function bucketOf(owner: number): number {
@@ -13,14 +13,14 @@ export function bucketOf(owner: number): number {
 
 /**
  * Every B-tree that a tap writes to grows at its end. One on a random id would dirty a page for each call, so ids are
- * found through `search`, like words.
+ * found through `search`, like the values of facets.
  */
 export const SCHEMA = `
   CREATE TABLE store (
     id INTEGER NOT NULL,              -- random; tells this database's records from another's
     fingerprint_key BLOB NOT NULL,
     last_id INTEGER NOT NULL,         -- outlives the newest record, so that no id is given twice
-    indexed_id INTEGER NOT NULL       -- later records are not yet in search, buckets and facets
+    indexed_id INTEGER NOT NULL       -- later records are not yet in search, words, buckets and facets
   );
 
   CREATE TABLE records (
@@ -97,6 +97,11 @@ export const SCHEMA = `
     PRIMARY KEY (field, value)
   ) WITHOUT ROWID;
   CREATE INDEX facets_by_bucket ON facets (last_bucket);
+
+  CREATE TABLE words (
+    id INTEGER PRIMARY KEY,
+    bits BLOB NOT NULL                -- see word-filter.ts
+  );
 
   CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
   INSERT INTO search (search, rank) VALUES ('automerge', 16), ('crisismerge', 32), ('deletemerge', 30);

@@ -2,12 +2,11 @@
 import { FIELDS, type Field } from '../../filter/fields.ts';
 import { fold, isAscii, isUnspaced, isUuid, spacedOut } from '../../filter/words.ts';
 import { BUCKET_SPAN } from './schema.ts';
+import { mayHave } from './word-filter.ts';
 
-/** No word starts with it, and the tokenizer takes it for a letter. */
+/** No UUID starts with it, and the tokenizer takes it for a letter. */
 const MARK = '§';
 const UUID_GROUP_LENGTH = 8;
-/** Shorter prefixes expand to so many terms that reading the records is quicker. */
-const SHORTEST_PREFIX = 3;
 
 /** `call` has the values of `method`. */
 export const FACETS = FIELDS.filter(({ facet, name }) => facet && name !== 'call');
@@ -37,8 +36,8 @@ export function facetTerm(facet: string, value: string): string {
   return MARK + hash(`${facet}:${value}`);
 }
 
-/** SQLite splits and folds ASCII itself. Unspaced scripts are indexed as overlapping pairs of characters. */
-export function textTerms(texts: readonly string[]): string {
+/** The word filter splits and folds ASCII itself. Unspaced scripts are indexed as overlapping pairs of characters. */
+export function textWords(texts: readonly string[]): string {
   const joined = texts.join(' ');
   if (isAscii(joined)) return joined;
   return Array.from(new Set(texts), (text) => (isAscii(text) ? text : spacedOut(text, pairsOf))).join(' ');
@@ -50,15 +49,13 @@ function pairsOf(run: string): string {
   return run.replace(/(?!^)./gu, '$& $&');
 }
 
-/** FTS5 queries that every text with these words in a row satisfies. */
-export function wordQueries(words: readonly string[], lastMayGoOn: boolean): string[] {
+/** Conditions on a word filter, which that of every text with these words in a row satisfies. */
+export function wordConditions(words: readonly string[], lastMayGoOn: boolean): string[] {
   return words.flatMap((word, index) => {
-    if (isUnspaced(word)) {
-      const pairs = pairsOf(word).split(' ').slice(0, -1);
-      return pairs.length > 0 ? pairs.map(exactly) : [`"${word}"*`];
-    }
-    if (!lastMayGoOn || index < words.length - 1) return [exactly(word)];
-    return word.length < SHORTEST_PREFIX ? [] : [`"${word}"*`];
+    if (!isUnspaced(word)) return mayHave(word, lastMayGoOn && index === words.length - 1);
+    return pairsOf(word)
+      .split(' ')
+      .map((pair) => mayHave(pair, true));
   });
 }
 

@@ -15,6 +15,7 @@ const PROTOCOL_HEADER =
 const WEBHOOK_PART = /(?<=(?<![:/])\/|(?<![Ii]d)=)[^/?&#=]+=*/g;
 const COOKIE_ATTRIBUTE = /^\s*(?:path|domain|expires|max-age|samesite|priority)=$/i;
 
+const SPACE = 0x20;
 const LONGEST_ECHO = 8192;
 const MAX_ECHOES = 32;
 const MAX_PASSES = 4;
@@ -27,9 +28,15 @@ export interface MaskerOptions {
   redact: string[];
 }
 
+interface Hidden {
+  shown: string;
+  /** The spellings in which it is masked when a call repeats it. */
+  echoes: readonly string[];
+}
+
 interface Shared {
   names: SecretNames;
-  markers: Memo<string>;
+  secrets: Memo<Hidden>;
   protocolHeaders: Memo<boolean>;
 }
 
@@ -42,7 +49,11 @@ export class Masker {
       createHmac('sha256', fingerprintKey).update(secret).digest('hex').slice(0, FINGERPRINT_DIGITS);
     this.#shared = {
       names: new SecretNames(redact),
-      markers: new Memo((secret) => (secret === '' || isMarker(secret) ? secret : marker(fingerprint(secret)))),
+      secrets: new Memo((secret) =>
+        secret === '' || isMarker(secret)
+          ? { shown: secret, echoes: [] }
+          : { shown: marker(fingerprint(secret)), echoes: echoesOf(secret) },
+      ),
       protocolHeaders: new Memo((name) => PROTOCOL_HEADER.test(name)),
     };
   }
@@ -87,7 +98,7 @@ export class CallMasker {
 
   /** A webhook's secret can be a path segment or any parameter. It is not remembered, as it may be a task's id. */
   webhookUrl(url: string): string {
-    return this.text(url).replace(WEBHOOK_PART, (part) => (looksRandom(part) ? this.#shared.markers.get(part) : part));
+    return this.text(url).replace(WEBHOOK_PART, (part) => (looksRandom(part) ? this.#markerOf(part) : part));
   }
 
   /**
@@ -109,7 +120,7 @@ export class CallMasker {
     let masked = this.scan(text);
     for (const secret of this.#echoes) {
       if (masked.length >= secret.length && masked.includes(secret)) {
-        masked = masked.replaceAll(secret, this.#shared.markers.get(secret));
+        masked = masked.replaceAll(secret, this.#markerOf(secret));
       }
     }
     return masked;
@@ -126,24 +137,19 @@ export class CallMasker {
   }
 
   readonly hide: Hide = (secret) => {
-    const hidden = this.#shared.markers.get(secret);
-    if (hidden !== secret && isTelling(secret)) {
-      this.#remember(secret);
-      if (/[+/=]/.test(secret)) {
-        // As a query or `grpc-message` would carry it, and as some JSON writers do.
-        this.#remember(secret.replace(/[+/=]/g, encodeURIComponent));
-        this.#remember(secret.replaceAll('/', '\\/'));
-      }
+    const { shown, echoes } = this.#shared.secrets.get(secret);
+    for (const echo of echoes) {
+      if (this.#echoes.length < MAX_ECHOES && !this.#echoes.includes(echo)) this.#echoes.push(echo);
     }
-    return hidden;
+    return shown;
   };
 
-  #remember(secret: string): void {
-    if (this.#echoes.length < MAX_ECHOES && !this.#echoes.includes(secret)) this.#echoes.push(detach(secret));
+  #markerOf(secret: string): string {
+    return this.#shared.secrets.get(secret).shown;
   }
 
   /** For a value that may be no credential at all, whose echo must not be masked if it is a common word or a URI. */
-  readonly #hideUnsure: Hide = (value) => (looksRandom(value) ? this.hide(value) : this.#shared.markers.get(value));
+  readonly #hideUnsure: Hide = (value) => (looksRandom(value) ? this.hide(value) : this.#markerOf(value));
 
   #header(name: string, value: string, publicHeaders: readonly string[] | undefined): string {
     const kind = this.#shared.names.kind(name, 'header');
@@ -158,7 +164,7 @@ export class CallMasker {
     if (!name.endsWith('-bin')) return this.text(value);
     // Binary gRPC metadata, such as the status details that repeat an error's text.
     const decoded = Buffer.from(value, 'base64').toString('latin1');
-    return this.text(decoded) === decoded ? value : this.#shared.markers.get(value);
+    return this.text(decoded) === decoded ? value : this.#markerOf(value);
   }
 
   #cookies(name: string, value: string): string {
@@ -171,6 +177,12 @@ export class CallMasker {
     });
     return pairs.join(';');
   }
+}
+
+function echoesOf(secret: string): string[] {
+  if (!isTelling(secret)) return [];
+  // As a query or `grpc-message` would carry it, and as some JSON writers do.
+  return [...new Set([detach(secret), secret.replace(/[+/=]/g, encodeURIComponent), secret.replaceAll('/', '\\/')])];
 }
 
 /** A short credential, or a word such as "completed", would be found in innocent text. */
@@ -199,7 +211,9 @@ function basicPassword(header: string): string {
 function countKeys(json: string): number {
   let count = 0;
   for (let at = json.indexOf(':'); at !== -1; at = json.indexOf(':', at + 1)) {
-    if (json[at - 1] === '"' && json[at - 2] !== '\\') count++;
+    let end = at - 1;
+    while (json.charCodeAt(end) <= SPACE) end--;
+    if (json[end] === '"' && json[end - 1] !== '\\') count++;
   }
   return count;
 }

@@ -19,8 +19,8 @@ export interface Drop {
   idleMs: number;
 }
 
-export function pairOf({ from, to }: TrafficRecord): string {
-  return [from, to].sort().join(' ');
+export function pairOf({ from = '', to = '' }: TrafficRecord): string {
+  return from < to ? `${from} ${to}` : `${to} ${from}`;
 }
 
 /** Without a key to open a message, its two agents stand for the key. */

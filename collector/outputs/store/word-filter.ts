@@ -1,0 +1,91 @@
+/**
+ * A Bloom filter of the words of some texts, and of every start of those words. Writing it costs a few nanoseconds a
+ * character, where FTS5 takes a hundred for a word; in return a search has to look at every filter.
+ *
+ * An entry's hash picks one block of 32 bits, and one bit in each of its bytes.
+ */
+
+/** Keeps false hits under 2%. */
+const ENTRIES_PER_BLOCK = 2.5;
+/** A filter that is too small for its text only has more false hits. */
+const MAX_BLOCKS = 2 ** 20;
+const SAMPLE_BLOCKS = 512;
+const HEX_DIGITS = '0123456789ABCDEF';
+
+/** ASCII letters and digits in lower case; 0 for what ends a word. */
+const ASCII = Uint8Array.from({ length: 0x80 }, (_, code) => {
+  const character = String.fromCharCode(code).toLowerCase();
+  return /[a-z\d]/.test(character) ? character.charCodeAt(0) : 0;
+});
+
+function extend(hash: number, code: number): number {
+  return Math.imul(hash + code, 0x9e3779b1);
+}
+
+/** By the low 12 bits of a hash. */
+const BITS = Int32Array.from({ length: 0x1000 }, (_, low) =>
+  [0, 1, 2, 3].reduce((bits, byte) => bits | (1 << (8 * byte + ((low >> (3 * byte)) & 7))), 0),
+);
+
+function bitsOf(hash: number): number {
+  return BITS[hash & 0xfff] as number;
+}
+
+function blocksFor(entries: number): number {
+  return Math.min(MAX_BLOCKS, 2 ** Math.max(1, Math.ceil(Math.log2(entries / ENTRIES_PER_BLOCK))));
+}
+
+/** Text as the filter reads it. It waits outside the heap, where the garbage collector does not have to move it. */
+export function codeUnits(text: string): Uint16Array {
+  const { buffer, byteOffset, length } = Buffer.from(`${text} `, 'utf16le');
+  return new Uint16Array(buffer, byteOffset, length / 2);
+}
+
+/** Outside ASCII, the texts must be folded already, and have nothing but letters. */
+export function buildFilter(texts: readonly Uint16Array[]): Buffer {
+  const blocks = new Int32Array(blocksFor(texts.reduce((sum, { length }) => sum + length, 0)));
+  for (const text of texts) addText(blocks, text);
+  // Most words repeat, so the filter is usually far emptier than it need be.
+  const needed = new Int32Array(Math.min(blocks.length, blocksFor(entriesIn(blocks))));
+  const shift = Math.log2(blocks.length / needed.length);
+  for (let index = 0; index < blocks.length; index++) (needed[index >> shift] as number) |= blocks[index] as number;
+  return Buffer.from(needed.buffer);
+}
+
+/** An estimate, from how many of the first blocks stayed empty. */
+function entriesIn(blocks: Int32Array): number {
+  const sample = blocks.subarray(0, SAMPLE_BLOCKS);
+  const empty = sample.reduce((count, block) => count + Number(block === 0), 0);
+  return blocks.length * Math.log(sample.length / empty);
+}
+
+/** It has no branch that depends on where words end, as those are mispredicted. */
+function addText(blocks: Int32Array, text: Uint16Array): void {
+  const shift = 32 - Math.log2(blocks.length);
+  let hash = 0;
+  for (let index = 0; index < text.length; index++) {
+    const unit = text[index] as number;
+    const code = unit < 0x80 ? (ASCII[unit] as number) : unit;
+    hash = extend(hash, code);
+    (blocks[hash >>> shift] as number) |= bitsOf(hash);
+    hash &= -code >> 31;
+  }
+}
+
+/** An SQL condition on a filter in the column `bits`: it may have this folded word, or with `mayGoOn` one that starts so. */
+export function mayHave(word: string, mayGoOn: boolean): string {
+  const hashes: number[] = [];
+  for (const code of codeUnits(word).subarray(0, -1)) hashes.push(extend(hashes.at(-1) ?? 0, code));
+  if (!mayGoOn) hashes.push(extend(hashes.at(-1) ?? 0, 0));
+  return hashes.slice(-2).reverse().map(hasEntry).join(' AND ');
+}
+
+/** SQLite has no bit operations on blobs, so each hexadecimal digit is matched against those that have its bits. */
+function hasEntry(hash: number): string {
+  const wanted = Buffer.from(Int32Array.of(bitsOf(hash)).buffer).toString('hex');
+  const pattern = wanted.replace(/./g, (digit) => {
+    const bits = parseInt(digit, 16);
+    return bits === 0 ? '?' : `[${HEX_DIGITS.replace(/./g, (other, value: number) => (value & bits ? other : ''))}]`;
+  });
+  return `hex(substr(bits, 1 + 4 * (${hash >>> 0} * length(bits) >> 34), 4)) GLOB '${pattern}'`;
+}
