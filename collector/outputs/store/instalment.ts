@@ -4,7 +4,7 @@ import { isUuid } from '../../filter/words.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import { FACETS, facetTerm, idTerm, INTENT_STATE, textWords } from './terms.ts';
-import { buildFilter, codeUnits } from './word-filter.ts';
+import { buildFilter } from './word-filter.ts';
 
 const NO_PATH: readonly string[] = [];
 
@@ -25,8 +25,8 @@ export class Instalment {
   bytes = 0;
   readonly ids = new Set<string>();
   readonly intents = new Set<IntentSummary>();
-  #texts: string[] = [];
-  readonly #words: Uint16Array[] = [];
+  readonly #texts: string[] = [];
+  readonly #words: string[] = [];
   readonly #facets: FacetValues[] = FACETS.map((field) => ({ field, values: new Set(), latest: undefined }));
 
   addRecord(record: TrafficRecord, time: number, bytes: number): void {
@@ -46,8 +46,9 @@ export class Instalment {
   /** Lets go of the texts, which the garbage collector would otherwise have to move. */
   compact(): void {
     if (this.#texts.length === 0) return;
-    this.#words.push(codeUnits(textWords(this.#texts)));
-    this.#texts = [];
+    this.#texts.push('');
+    this.#words.push(textWords(this.#texts));
+    this.#texts.length = 0;
   }
 
   /** The rows for the index. Intents are read now, as they finally stand. */
@@ -66,7 +67,7 @@ export class Instalment {
     for (const { field, values } of this.#facets) for (const value of values) addFacet(field.name, String(value));
     for (const id of this.ids) terms.push(idTerm(id));
     this.compact();
-    return { terms: terms.join(' '), words: buildFilter(this.#words) };
+    return { terms: terms.join(' '), words: buildFilter(this.#words.splice(0)) };
   }
 
   #addFields(subject: Subject, time: number): void {

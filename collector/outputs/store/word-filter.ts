@@ -18,6 +18,8 @@ const ASCII = Uint8Array.from({ length: 0x80 }, (_, code) => {
   return /[a-z\d]/.test(character) ? character.charCodeAt(0) : 0;
 });
 
+const scratch = new Int32Array(2 ** 16);
+
 function extend(hash: number, code: number): number {
   return Math.imul(hash + code, 0x9e3779b1);
 }
@@ -35,15 +37,10 @@ function blocksFor(entries: number): number {
   return Math.min(MAX_BLOCKS, 2 ** Math.max(1, Math.ceil(Math.log2(entries / ENTRIES_PER_BLOCK))));
 }
 
-/** Text as the filter reads it. It waits outside the heap, where the garbage collector does not have to move it. */
-export function codeUnits(text: string): Uint16Array {
-  const { buffer, byteOffset, length } = Buffer.from(`${text} `, 'utf16le');
-  return new Uint16Array(buffer, byteOffset, length / 2);
-}
-
-/** Outside ASCII, the texts must be folded already, and have nothing but letters. */
-export function buildFilter(texts: readonly Uint16Array[]): Buffer {
-  const blocks = new Int32Array(blocksFor(texts.reduce((sum, { length }) => sum + length, 0)));
+/** Each text ends with a space. Outside ASCII, the texts must be folded already, and have nothing but letters. */
+export function buildFilter(texts: readonly string[]): Buffer {
+  const size = blocksFor(texts.reduce((sum, { length }) => sum + length, 0));
+  const blocks = size > scratch.length ? new Int32Array(size) : scratch.subarray(0, size).fill(0);
   for (const text of texts) addText(blocks, text);
   // Most words repeat, so the filter is usually far emptier than it need be.
   const needed = new Int32Array(Math.min(blocks.length, blocksFor(entriesIn(blocks))));
@@ -60,11 +57,11 @@ function entriesIn(blocks: Int32Array): number {
 }
 
 /** It has no branch that depends on where words end, as those are mispredicted. */
-function addText(blocks: Int32Array, text: Uint16Array): void {
+function addText(blocks: Int32Array, text: string): void {
   const shift = 32 - Math.log2(blocks.length);
   let hash = 0;
   for (let index = 0; index < text.length; index++) {
-    const unit = text[index] as number;
+    const unit = text.charCodeAt(index);
     const code = unit < 0x80 ? (ASCII[unit] as number) : unit;
     hash = extend(hash, code);
     (blocks[hash >>> shift] as number) |= bitsOf(hash);
@@ -75,7 +72,7 @@ function addText(blocks: Int32Array, text: Uint16Array): void {
 /** An SQL condition on a filter in the column `bits`: it may have this folded word, or with `mayGoOn` one that starts so. */
 export function mayHave(word: string, mayGoOn: boolean): string {
   const hashes: number[] = [];
-  for (const code of codeUnits(word).subarray(0, -1)) hashes.push(extend(hashes.at(-1) ?? 0, code));
+  for (const unit of word.split('')) hashes.push(extend(hashes.at(-1) ?? 0, unit.charCodeAt(0)));
   if (!mayGoOn) hashes.push(extend(hashes.at(-1) ?? 0, 0));
   return hashes.slice(-2).reverse().map(hasEntry).join(' AND ');
 }
