@@ -108,7 +108,7 @@ export interface TrafficRecord {
   size?: number;
   /** Only a prefix of the body was kept. */
   cut?: true;
-  /** The body held a credential, so the payload has masked values and the raw bytes are not stored. */
+  /** The body held a credential, or a repeated key that could hide one, so its raw bytes are not stored. */
   masked?: true;
   /** What the tap changed in this message. */
   changed?: string;

@@ -1,4 +1,5 @@
 import { messageOf } from '../model/errors.ts';
+import { nestsDeeperThan } from './json-text.ts';
 import type { CallMasker } from './masking/masker.ts';
 
 const utf8 = new TextDecoder();
@@ -84,26 +85,4 @@ export function parseJson(text: string, maxDepth: number): unknown {
     const position = /at position \d+/.exec(messageOf(error))?.[0];
     throw new Error(position ? `not valid JSON ${position}` : 'not valid JSON', { cause: error });
   }
-}
-
-function nestsDeeperThan(text: string, maxDepth: number): boolean {
-  if (occurrences(text, '{', maxDepth) + occurrences(text, '[', maxDepth) <= maxDepth) return false;
-  let depth = 0;
-  let inString = false;
-  for (let index = 0; index < text.length; index++) {
-    const character = text[index];
-    if (inString) {
-      if (character === '\\') index++;
-      else if (character === '"') inString = false;
-    } else if (character === '"') inString = true;
-    else if (character === '}' || character === ']') depth--;
-    else if ((character === '{' || character === '[') && ++depth > maxDepth) return true;
-  }
-  return false;
-}
-
-function occurrences(text: string, character: string, enough: number): number {
-  let count = 0;
-  for (let at = text.indexOf(character); at !== -1 && count <= enough; at = text.indexOf(character, at + 1)) count++;
-  return count;
 }

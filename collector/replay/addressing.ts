@@ -139,7 +139,9 @@ export function capturedBody({ record, raw }: { record: TrafficRecord; raw?: Uin
   refuseCut(record);
   if (raw) return Buffer.from(raw);
   if (!record.size) return Buffer.alloc(0);
-  const why = record.masked ? 'held a credential, so its bytes were not stored' : 'is not in the capture';
+  const why = record.masked
+    ? 'held a credential or a repeated key, so its bytes were not stored'
+    : 'is not in the capture';
   throw new UserError(`The request's body ${why}. Replay it fresh, and supply what was masked with --set.`);
 }
 

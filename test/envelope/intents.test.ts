@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readEnvelope, writeEnvelope } from '../../collector/protocols/envelope/envelope.ts';
 import { parseIdentity, signIdentity } from '../../collector/protocols/envelope/identity.ts';
+import { seal } from '../../collector/protocols/envelope/seal.ts';
 import { openCapture } from '../support/capture.ts';
 import { INVENTORY, ORDER } from '../support/peer.ts';
 import { SIDECAR, vectorKey, VECTORS, writeKeyring } from './support.ts';
@@ -53,6 +54,25 @@ test.each([
   });
   expect(record.envelope.layout).toEqual(layout);
 });
+
+test.each([false, true])(
+  'a large payload opens, with associated data: %s, and not once it is damaged',
+  async (bound) => {
+    const payload = { note: 'Grüße '.repeat(2000) };
+    const key = { aesKey: Buffer.from(VECTORS.aesKeyHex, 'hex') };
+    const body = (damage) =>
+      changed('bare', (envelope) => {
+        seal(envelope, Buffer.from(JSON.stringify(payload)), key, { tag: 'detached', bound });
+        envelope.payload[5000] ^= damage;
+      });
+    expect((await decode(body(0))).record).toMatchObject({ payload, envelope: { layout: { tag: 'detached', bound } } });
+    const { record } = await decode(body(1));
+    expect([record.payload, record.findings.map(({ code }) => code)]).toEqual([
+      undefined,
+      expect.arrayContaining(['decrypt-failed']),
+    ]);
+  },
+);
 
 test('one of several shared keys opens it', async () => {
   const keys = writeKeyring(`sharedKeys: [${'1'.repeat(64)}, ${VECTORS.sharedKeyHex}]`);

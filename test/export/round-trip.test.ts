@@ -220,6 +220,9 @@ test('a database and an export of format 1 still open', async () => {
   expect(contentOf(imported)).toEqual(contentOf(stored));
   expect(intentsIn(stored, '上海')).toMatchObject([{ state: 'completed' }]);
   expect(await run(['import', fixture('chromium.har'), '--db', stored])).toMatchObject({ code: 0 });
+  const schemaOf = (file) =>
+    reading(file, ({ database }) => database.column('SELECT sql FROM sqlite_schema ORDER BY name'));
+  expect(schemaOf(stored)).toEqual(schemaOf(imported));
 });
 
 test("the sanitised HAR file of Chrome's DevTools", async () => {

@@ -52,7 +52,7 @@ export type QueryPath = keyof typeof QUERIES;
 
 export function rawOf(reader: StoreReader, parameters: Parameters): Buffer {
   const { id, record } = found(reader.record(wholeNumber(parameters, 'id') ?? 0), 'record');
-  if (record.masked) throw new NotFound('The bytes are withheld, because they held a credential.');
+  if (record.masked) throw new NotFound('The bytes are withheld, because they held a credential or a repeated key.');
   const raw = reader.raw(id);
   if (raw) return raw;
   throw new NotFound(record.size ? 'The bytes of this message are not stored.' : 'This message has no body.');

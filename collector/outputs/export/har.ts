@@ -10,7 +10,7 @@ import { headerValue } from '../../wire/head.ts';
 import { isEventStream } from '../../wire/sse.ts';
 import type { StoreReader } from '../store/reader.ts';
 
-const MASKED = 'A body that held a credential is not stored. Its masked content is in _payloads.';
+const MASKED = 'A body that held a credential or a repeated key is not stored. Its masked content is in _payloads.';
 
 interface Part {
   record: TrafficRecord;

@@ -46,7 +46,6 @@ export class Instalment {
   /** Lets go of the texts, which the garbage collector would otherwise have to move. */
   compact(): void {
     if (this.#texts.length === 0) return;
-    this.#texts.push('');
     this.#words.push(textWords(this.#texts));
     this.#texts.length = 0;
   }

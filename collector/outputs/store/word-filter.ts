@@ -37,7 +37,7 @@ function blocksFor(entries: number): number {
   return Math.min(MAX_BLOCKS, 2 ** Math.max(1, Math.ceil(Math.log2(entries / ENTRIES_PER_BLOCK))));
 }
 
-/** Each text ends with a space. Outside ASCII, the texts must be folded already, and have nothing but letters. */
+/** Outside ASCII, the texts must be folded already, and have nothing but letters. */
 export function buildFilter(texts: readonly string[]): Buffer {
   const size = blocksFor(texts.reduce((sum, { length }) => sum + length, 0));
   const blocks = size > scratch.length ? new Int32Array(size) : scratch.subarray(0, size).fill(0);
@@ -67,6 +67,8 @@ function addText(blocks: Int32Array, text: string): void {
     (blocks[hash >>> shift] as number) |= bitsOf(hash);
     hash &= -code >> 31;
   }
+  hash = extend(hash, 0);
+  (blocks[hash >>> shift] as number) |= bitsOf(hash);
 }
 
 /** An SQL condition on a filter in the column `bits`: it may have this folded word, or with `mayGoOn` one that starts so. */

@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { Header } from '../../model/record.ts';
+import { hasMoreKeysThan } from '../json-text.ts';
 import { hideAfterScheme, maskAssignments, type Hide } from './assignments.ts';
 import { JsonWalk } from './json.ts';
 import { FINGERPRINT_DIGITS, isMarker, marker } from './marker.ts';
@@ -15,7 +16,6 @@ const PROTOCOL_HEADER =
 const WEBHOOK_PART = /(?<=(?<![:/])\/|(?<![Ii]d)=)[^/?&#=]+=*/g;
 const COOKIE_ATTRIBUTE = /^\s*(?:path|domain|expires|max-age|samesite|priority)=$/i;
 
-const SPACE = 0x20;
 const LONGEST_ECHO = 8192;
 const MAX_ECHOES = 32;
 const MAX_PASSES = 4;
@@ -102,7 +102,7 @@ export class CallMasker {
   }
 
   /**
-   * Masks an object or array in place, and says whether it held a credential.
+   * Masks an object or array in place, and says whether it held a credential, or may have.
    * `sourceText` is what the value's only member was parsed from.
    */
   json(value: unknown, sourceText?: string): boolean {
@@ -112,8 +112,8 @@ export class CallMasker {
     // An echo can stand before the field that names it.
     if (this.#echoes.length > known) walk.visit(value, 'plain', false);
     if (walk.masked || sourceText === undefined) return walk.masked;
-    // Parsing keeps only the last of a repeated key, so the source can hold more than the value.
-    return countKeys(sourceText) >= walk.keys && this.text(sourceText) !== sourceText;
+    // Parsing keeps only the last of a repeated key, so the source can hold what was never checked.
+    return hasMoreKeysThan(sourceText, walk.keys - 1);
   }
 
   text(text: string): string {
@@ -206,14 +206,4 @@ function isEncodedFile(text: string): boolean {
 function basicPassword(header: string): string {
   const pair = Buffer.from(header.slice('Basic '.length), 'base64').toString();
   return pair.slice(pair.indexOf(':') + 1);
-}
-
-function countKeys(json: string): number {
-  let count = 0;
-  for (let at = json.indexOf(':'); at !== -1; at = json.indexOf(':', at + 1)) {
-    let end = at - 1;
-    while (json.charCodeAt(end) <= SPACE) end--;
-    if (json[end] === '"' && json[end - 1] !== '\\') count++;
-  }
-  return count;
 }

@@ -70,7 +70,7 @@ function Payload({ record }: { record: TrafficRecord }): ReactNode {
         {dropped !== undefined && (
           <Callout>The capture dropped {formatCount(dropped)} here. The traffic itself passed.</Callout>
         )}
-        {masked && <Callout tone="plain">Credentials in this payload are masked.</Callout>}
+        {masked && <Callout tone="plain">Any credentials in this payload are masked.</Callout>}
         {changed !== undefined && <Callout tone="plain">The tap changed this message: {changed}</Callout>}
       </div>
       {value !== undefined ? (

@@ -1,0 +1,41 @@
+/** What the text of valid JSON shows that its value does not. Each check has a quick bound that nearly always settles it. */
+
+const SPACE = 0x20;
+const QUOTE = 0x22;
+
+/** Whether `decides` accepts a character outside the strings. */
+function someStructure(text: string, decides: (character: string) => boolean): boolean {
+  let inString = false;
+  for (let index = 0; index < text.length; index++) {
+    const character = text.charAt(index);
+    if (character === '"') inString = !inString;
+    else if (!inString && decides(character)) return true;
+    else if (inString && character === '\\') index++;
+  }
+  return false;
+}
+
+export function nestsDeeperThan(text: string, maxDepth: number): boolean {
+  if (occurrences(text, '{', maxDepth) + occurrences(text, '[', maxDepth) <= maxDepth) return false;
+  let depth = 0;
+  return someStructure(text, (character) => {
+    if (character === '}' || character === ']') depth--;
+    return (character === '{' || character === '[') && ++depth > maxDepth;
+  });
+}
+
+function occurrences(text: string, character: string, enough: number): number {
+  let count = 0;
+  for (let at = text.indexOf(character); at !== -1 && count <= enough; at = text.indexOf(character, at + 1)) count++;
+  return count;
+}
+
+export function hasMoreKeysThan(text: string, keys: number): boolean {
+  let atMost = 0;
+  for (let at = text.indexOf(':'); at !== -1; at = text.indexOf(':', at + 1)) {
+    const before = text.charCodeAt(at - 1);
+    if (before === QUOTE || before <= SPACE) atMost++;
+  }
+  let count = 0;
+  return atMost > keys && someStructure(text, (character) => character === ':' && ++count > keys);
+}

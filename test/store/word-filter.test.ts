@@ -1,0 +1,45 @@
+import Database from 'better-sqlite3';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { wordsOf } from '../../collector/filter/words.ts';
+import { textWords, wordConditions } from '../../collector/outputs/store/terms.ts';
+import { buildFilter } from '../../collector/outputs/store/word-filter.ts';
+
+const sqlite = new Database(':memory:');
+const filterOf = (texts) => buildFilter([textWords(texts)]);
+
+function passes(bits, words, lastMayGoOn) {
+  const condition = wordConditions(words, lastMayGoOn).join(' AND ');
+  return sqlite.prepare(`SELECT ${condition} FROM (SELECT ? AS bits)`).pluck().get(bits) === 1;
+}
+
+const character = fc.oneof(
+  fc.constantFrom(...'abcXYZ019 -_.\n\0éßİＡ上海东っ서🚚𠀀'),
+  fc.string({ unit: 'grapheme', minLength: 1, maxLength: 1 }),
+);
+
+test('every word of its texts passes, and so does every start of one', () => {
+  fc.assert(
+    fc.property(fc.array(fc.string({ unit: character, maxLength: 40 }), { maxLength: 30 }), (texts) => {
+      const bits = filterOf(texts);
+      for (const word of texts.flatMap(wordsOf)) {
+        expect(passes(bits, [word], false), word).toBe(true);
+        const start = [...word].slice(0, Math.ceil([...word].length / 2)).join('');
+        expect(passes(bits, [start], true), start).toBe(true);
+      }
+    }),
+    { seed: 7, numRuns: 150 },
+  );
+});
+
+test.each([10, 1000, 3000, 100_000])('with %i ids, their near neighbours seldom pass', (count) => {
+  const id = (index) => `sku${index}`;
+  const bits = filterOf(Array.from({ length: count }, (_, index) => id(1_000_000 + 2 * index)));
+  const neighbours = Array.from({ length: 1000 }, (_, index) => id(1_000_001 + 2 * index));
+  expect(passes(bits, [id(1_000_000 + 2 * (count - 1))], false)).toBe(true);
+  expect(neighbours.filter((word) => passes(bits, [word], true)).length).toBeLessThan(30);
+});
+
+test('its size follows the different words, not the length of the text', () => {
+  expect(filterOf(['the same few words '.repeat(2000)]).length).toBeLessThan(1024);
+});
