@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -26,11 +27,16 @@ export function tempFolder() {
   return folder;
 }
 
-/** A port that nothing listens on. Prefer port 0 and the `ready` line where that will do. */
+/** Below the ports that the system gives out for port 0, and apart from those of other test files that run meanwhile. */
+const OWN_PORTS = 1000;
+const FIRST_PORT = 20_000 + OWN_PORTS * (Number(process.env.VITEST_POOL_ID ?? 0) % 12);
+let portsTried = randomInt(OWN_PORTS);
+
+/** A port that nothing listens on, or will by chance. Prefer port 0 and the `ready` line where that will do. */
 export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
+  const port = FIRST_PORT + (portsTried++ % OWN_PORTS);
+  const server = createServer().listen(port, '127.0.0.1');
+  if (!(await once(server, 'listening').catch(() => false))) return freePort();
   await once(server.close(), 'close');
   return port;
 }

@@ -48,7 +48,7 @@ export const ARTIFACT_RULES = [
     hint: 'Finish every artifact before the terminal status, and store it rather than make it anew on each read. A revision belongs in a new task.',
     on: answers(),
     check: (seen) => {
-      const { record, facts, memory, intent } = seen;
+      const { record, facts, memory } = seen;
       const { task, artifactUpdate } = workOf(record);
       if (artifactUpdate && isTerminal(facts.earlierState)) {
         return `The artifact ${quote(artifactUpdate.artifact?.artifactId)} is updated after the task was ${facts.earlierState ?? ''}.`;
