@@ -43,7 +43,10 @@ export class Tracker {
     }
     const sawStart = open !== undefined && !open.restored && sawStartOf(open.summary, record);
     this.#options.diagnosis.inspect(message, open, sawStart);
-    if (open) message.advanced = summarize(open.summary, record);
+    if (open) {
+      message.advanced = summarize(open.summary, record);
+      open.namesake = undefined;
+    }
     this.#batch.entries.push(message);
     follow(call, record.type === 'response' ? undefined : open);
     if (open) this.#underWay.update(open, message.time);

@@ -19,8 +19,11 @@ export function jsonStart(value: unknown, length: number): string {
     }
     left -= 1;
     if (typeof member !== 'object' || member === null) return member;
-    const kept: [string, unknown][] = [];
-    for (const key in member) if (left >= 0) kept.push([key, start((member as JsonObject)[key])]);
+    const kept: [string | number, unknown][] = [];
+    for (const key of Array.isArray(member) ? member.keys() : Object.keys(member)) {
+      if (left < 0) break;
+      kept.push([key, start((member as JsonObject)[key])]);
+    }
     return Array.isArray(member) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
   };
   return JSON.stringify(start(value));

@@ -4,6 +4,7 @@ import type { Content } from './content.ts';
 import type { CallMasker } from './masking/masker.ts';
 
 const EXCERPT_LENGTH = 200;
+const ROUNDED_NUMBER = /\d{16}/;
 
 /** The last step of decoding: masks what `content.json()` has not, and drops raw bytes that hold a credential. */
 export function maskMessage(message: Message, content: Content, masker: CallMasker): void {
@@ -42,5 +43,5 @@ export function maskMessage(message: Message, content: Content, masker: CallMask
 
 /** Whether JSON, as it was sent, is one line in which a search sees the same words as in its value. */
 function standsInLine(json: string): boolean {
-  return !['\n', '\r', '\t', '\\u'].some((unwanted) => json.includes(unwanted));
+  return !['\n', '\r', '\t', '\\u'].some((unwanted) => json.includes(unwanted)) && !ROUNDED_NUMBER.test(json);
 }

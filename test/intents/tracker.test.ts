@@ -108,3 +108,16 @@ test('an outbound call names the inbound intent only while there is exactly one'
   const outbound = capture.intents().filter(({ direction }) => direction === 'outbound');
   expect(outbound.map(({ during }) => during)).toEqual([undefined, 'first', undefined]);
 });
+
+test("a task id that was used before is reported for the message that got it, and not for that message's retry", () => {
+  const capture = openCapture();
+  for (const messageId of ['m1', 'm2', 'm2']) {
+    const message = { messageId, role: 'ROLE_USER', parts: [{ text: 'hi' }] };
+    const task = { id: 't', contextId: 'c', status: { state: 'TASK_STATE_COMPLETED' } };
+    capture.exchange(
+      { path: '/message:send', headers: { 'A2A-Version': '1.0' }, body: { message } },
+      { body: { task } },
+    );
+  }
+  expect(capture.findings().filter(({ code }) => code === 'task-id-wrong')).toHaveLength(1);
+});

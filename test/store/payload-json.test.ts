@@ -3,14 +3,20 @@ import { expect, test } from 'vitest';
 import { parseFilter } from '../../collector/filter/index.ts';
 import { jsonStart } from '../../collector/model/json.ts';
 import { shorten } from '../../collector/model/shorten.ts';
+import { LineFormatter } from '../../collector/outputs/lines/formatter.ts';
+import { numberBatch } from '../../collector/outputs/store/numbering.ts';
 import { StoreReader } from '../../collector/outputs/store/reader.ts';
 import { openCapture } from '../support/capture.ts';
+import { batchOf, entryOf } from './support.ts';
 
 /** Sends this JSON as a data part, and gives the stored line with a way to search for it. */
-function stored(data) {
+function stored(data, headers) {
   const body = `{"message":{"messageId":"m","role":"ROLE_USER","parts":[{"data":${data}}]}}`;
   const harness = openCapture();
-  harness.exchange({ path: '/message:send', headers: { 'A2A-Version': '1.0' }, body }, { body: { task: { id: 't' } } });
+  harness.exchange(
+    { path: '/message:send', headers: { 'A2A-Version': '1.0', ...headers }, body },
+    { body: { task: { id: 't' } } },
+  );
   harness.entries();
   harness.capture.close();
   const reader = new StoreReader(harness.db);
@@ -22,12 +28,13 @@ test.each([
   ['{"n": 1e3, "small": 1e-05}', 'payload.**.n:1000 payload.**.small:0.00001 1000'],
   ['{\r\n\t"city": "Basel"\n}', 'basel'],
   ['{"city": "\\u0042asel"}', 'basel'],
+  ['{"id":12345678901234567890}', 'payload.**.id:12345678901234567000'],
   ['{"payload":0,"text":"$& \\"payload\\":0"}', 'payload.**.payload:0'],
 ])('the payload %j is one line with its value, and is found', (data, filter) => {
   const { line, finds } = stored(data);
   expect(line).not.toMatch(/[\r\n\t]/);
   expect(JSON.parse(line).payload.message.parts[0].data).toEqual(JSON.parse(data));
-  expect(finds(filter)).toBe(true);
+  expect([finds(filter), line.includes('567890')]).toEqual([true, false]);
 });
 
 test.each([
@@ -40,9 +47,25 @@ test.each([
   expect(`${line} ${raw}`).not.toContain('hunter2');
 });
 
-test('colons that only look like keys leave the raw bytes stored', () => {
-  const data = '{"smile":":)", "quoted" : "{\\"a\\": 1, \\"a\\" : 2}", "path\\\\":"a : b"}';
+test.each([
+  '{"smile":":)", "quoted" : "{\\"a\\": 1, \\"a\\" : 2}", "path\\\\":"a : b"}',
+  '{"inputSchema":{"properties":{"scopes":{"type":"array","items":{"type":"string"}}}}}',
+  '{"inputSchema":{"scopes":[{"name":"read"}]}}',
+])('without a repeated key, the raw bytes are stored: %s', (data) => {
   expect(stored(data).raw.toString()).toContain(data);
+});
+
+test('a credential that comes back as a number is masked', () => {
+  const { line, raw } = stored('{"caller":98765432109876543210}', { 'X-API-Key': '98765432109876543210' });
+  expect([line.includes('987654321'), raw]).toEqual([false, undefined]);
+});
+
+test('printed lines hold on to little more memory than they fill', () => {
+  const entries = [entryOf(undefined, {}, { raw: Buffer.alloc(400_000) })];
+  const formatter = new LineFormatter({ maxLineBytes: 16_384, payloads: true });
+  const { bytes } = formatter.formatBatch(entries, numberBatch(batchOf(...entries), 0));
+  expect(JSON.parse(bytes).id).toBe(1);
+  expect(bytes.buffer.byteLength).toBeLessThanOrEqual(2 * bytes.length);
 });
 
 test('a preview is the start of the whole JSON, in whole characters', () => {

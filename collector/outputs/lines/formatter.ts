@@ -39,7 +39,10 @@ export class LineFormatter {
     const { terminal, maxLineBytes, payloads } = this.#settings;
     const isWhole = (_: Entry, index: number): boolean =>
       !terminal && payloads && jsons.sizeOf(index) + 1 < maxLineBytes;
-    if (!this.#filter && entries.every(isWhole) && needsNoEscape(jsons.bytes)) return jsons;
+    const { bytes } = jsons;
+    // Lines that wait for a stalled stdout keep their whole buffer alive.
+    const isSnug = 2 * bytes.length >= bytes.buffer.byteLength;
+    if (isSnug && !this.#filter && entries.every(isWhole) && needsNoEscape(bytes)) return jsons;
     const output = new Lines(0);
     entries.forEach((entry, index) => {
       if (!this.#isPrinted(entry.record)) return;

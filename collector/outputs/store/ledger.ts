@@ -119,10 +119,12 @@ export class Ledger {
     const fromKey = from.intentKey;
     if (fromKey === 0 || fromKey > lastId) return;
     const key = (to.intentKey ||= fromKey);
-    const context = to.contextId === undefined ? '' : `, '$.contextId', ifnull(line ->> 'contextId', @context)`;
     const moved = this.database.run(
       `UPDATE records SET ${key === fromKey ? '' : 'owner = @key,'}
-         line = json_set(line, '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER)${context})
+         line = json_set(line,
+           -- A context that is not wanted goes to the id, which is set next.
+           iif(@context IS NULL OR line -> 'contextId' IS NOT NULL, '$.intentId', '$.contextId'), @context,
+           '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER))
        WHERE owner = @fromKey AND +id <= @lastId`,
       { key, fromKey, lastId, id: to.intentId, context: to.contextId },
     );

@@ -33,8 +33,6 @@ export interface SealFacts {
   tag: string;
   /** Set once a key opened it, or was seen to fit: a one-way fingerprint of that key. */
   keyId?: string;
-  /** A checksum of the plaintext, when that is JSON. */
-  payloadPrint?: number;
   /** Set when it was not opened. */
   failure?: SealFailure;
   /** Set when it was opened and the plaintext is not JSON. JSON that only passes a limit does not count. */

@@ -1,4 +1,3 @@
-import { crc32 } from 'node:zlib';
 import type { Keyring, PayloadKey } from '../../keys/keyring.ts';
 import type { Entry } from '../../model/batch.ts';
 import { messageOf } from '../../model/errors.ts';
@@ -72,22 +71,21 @@ export function showPayload(
   record.signature = checkPayload(envelope, opened?.plaintext, keyring.agent(from)?.signingKey);
   if (opened) {
     if (record.envelope) record.envelope.layout = opened.layout;
-    seal.notJson = showPlaintext(entry, content.derive(opened.plaintext), seal);
+    seal.notJson = showPlaintext(entry, content.derive(opened.plaintext));
     return { seal, key: opened.key };
   }
   const { failure, key } = explainFailure(envelope, sealed, keyring, [from, to]);
   seal.failure = failure;
   seal.keyId = key?.id;
-  if (failure.cause === 'not-encrypted') showPlaintext(entry, content.derive(envelope.payload), seal);
+  if (failure.cause === 'not-encrypted') showPlaintext(entry, content.derive(envelope.payload));
   else record.unreadable = describeFailure(failure);
   return { seal };
 }
 
-function showPlaintext(entry: Entry, plaintext: Content, seal: SealFacts): SealFacts['notJson'] {
+function showPlaintext(entry: Entry, plaintext: Content): SealFacts['notJson'] {
   const { record } = entry;
   try {
     record.payload = plaintext.json();
-    seal.payloadPrint = crc32(plaintext.bytes);
     if (plaintext.masked) withhold(entry);
     return undefined;
   } catch (error) {

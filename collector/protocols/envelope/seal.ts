@@ -84,7 +84,8 @@ export function open(envelope: Envelope, sealed: Sealed, keys: readonly PayloadK
 
 /** Throws when the tag does not hold. */
 function decrypt(bytes: Buffer, { aesKey }: PayloadKey, nonce: Buffer, associated?: Buffer): Buffer {
-  if (bytes.length < NATIVE_FROM_BYTES) return asBuffer(gcm(aesKey, nonce, associated).decrypt(bytes));
+  if (bytes.length < NATIVE_FROM_BYTES || nonce.length !== NONCE_LENGTH)
+    return asBuffer(gcm(aesKey, nonce, associated).decrypt(bytes));
   const decipher = createDecipheriv('aes-256-gcm', aesKey, nonce).setAuthTag(bytes.subarray(-TAG_LENGTH));
   if (associated) decipher.setAAD(associated);
   const plaintext = decipher.update(bytes.subarray(0, -TAG_LENGTH));

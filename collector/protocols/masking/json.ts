@@ -18,6 +18,7 @@ const IDS = new Set(['id', 'taskId', 'contextId', 'messageId', 'sessionId', 'int
 export interface StringMasker {
   hide: Hide;
   text(text: string): string;
+  number(value: number): number | string;
   webhookUrl(url: string): string;
   /** Like `text`, but leaves echoes of the call's own credentials. */
   scan(text: string): string;
@@ -44,7 +45,7 @@ export class JsonWalk {
       return hideAfterScheme(value, this.#strings.hide);
     }
     if (typeof value === 'number')
-      return kind === 'secret' || kind === 'redacted' ? this.#strings.hide(`${value}`) : value;
+      return kind === 'secret' || kind === 'redacted' ? this.#strings.hide(`${value}`) : this.#strings.number(value);
     if (typeof value !== 'object' || value === null) return value;
     if (Array.isArray(value)) this.#array(value, kind, describing);
     else if (!ArrayBuffer.isView(value))
@@ -114,7 +115,9 @@ export class JsonWalk {
 
   /** OAuth scopes map any name, `secret` included, to a description. */
   #scopes(scopes: unknown): unknown {
-    if (isObject(scopes)) this.keys += Object.keys(scopes).length;
+    if (!isObject(scopes) || !Object.values(scopes).every((about) => typeof about === 'string'))
+      return this.visit(scopes, 'plain', true);
+    this.keys += Object.keys(scopes).length;
     return scopes;
   }
 

@@ -17,6 +17,7 @@ const WEBHOOK_PART = /(?<=(?<![:/])\/|(?<![Ii]d)=)[^/?&#=]+=*/g;
 const COOKIE_ATTRIBUTE = /^\s*(?:path|domain|expires|max-age|samesite|priority)=$/i;
 
 const LONGEST_ECHO = 8192;
+const SMALLEST_ECHO = 10_000_000;
 const MAX_ECHOES = 32;
 const MAX_PASSES = 4;
 const SHORTEST_FILE = 1024;
@@ -124,6 +125,12 @@ export class CallMasker {
       }
     }
     return masked;
+  }
+
+  /** A credential of digits can come back as a number. */
+  number(value: number): number | string {
+    const echoed = value < SMALLEST_ECHO ? undefined : this.#echoes.find((secret) => Number(secret) === value);
+    return echoed === undefined ? value : this.#markerOf(echoed);
   }
 
   scan(text: string): string {

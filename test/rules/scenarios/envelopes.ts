@@ -217,6 +217,7 @@ export const ENVELOPES = {
   'intent-duplicate': [
     [/warning: .*another payload/, steps(send(), send({ text: '{}' })), keyed],
     [/info: .*same payload/, steps(send(), send()), keyed],
+    [/info: .*same payload/, steps(send({ text: '{"n":1}' }), send({ text: '{ "n": 1.0 }' })), keyed],
     [null, steps(openControl, send(), send({ id: 'i2' })), keyed],
   ],
   'silent-drop': [

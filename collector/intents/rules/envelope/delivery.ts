@@ -1,5 +1,6 @@
 import type { Finding } from '../../../model/record.ts';
 import { formatDuration } from '../../../model/units.ts';
+import { payloadPrint } from '../history/envelopes.ts';
 import { clip, info, quote } from '../rule.ts';
 import { envelopes, expiry, intents, msBefore, type EnvelopeRule, type EnvelopeSeen } from './scope.ts';
 
@@ -37,11 +38,11 @@ export const DELIVERY_RULES = [
       'An `intent_id` is sent again with another payload. With the same payload, or one that cannot be read, it may be a lawful retry and is `info`.',
     hint: 'Give each intent an id of its own. A receiver may answer a repeated id from its cache, without doing the work.',
     on: intents('request'),
-    check: ({ facts, record, memory, message }) => {
+    check: ({ record, memory, message }) => {
       const first = memory?.firstSend;
       if (!first) return undefined;
       const text = `The id ${quote(record.intentId)} was first sent ${formatDuration(message.time - first.time)} ago`;
-      const payload = facts.seal?.payloadPrint;
+      const payload = payloadPrint(record);
       if (payload === undefined || first.payload === undefined) return info(`${text}.`);
       return payload === first.payload ? info(`${text}, with the same payload.`) : `${text}, with another payload.`;
     },

@@ -23,6 +23,10 @@ export function pairOf({ from = '', to = '' }: TrafficRecord): string {
   return from < to ? `${from} ${to}` : `${to} ${from}`;
 }
 
+export function payloadPrint({ payload }: TrafficRecord): number | undefined {
+  return payload === undefined ? undefined : fingerprint(JSON.stringify(payload));
+}
+
 /** Without a key to open a message, its two agents stand for the key. */
 export function nonceKey(record: TrafficRecord, { keyId, nonce }: SealFacts): string | undefined {
   return nonce === undefined ? undefined : `${keyId ?? pairOf(record)} ${nonce}`;
@@ -67,7 +71,7 @@ export class EnvelopeHistory {
       this.registrations.set(agentId, { time, count: (this.registrations.get(agentId)?.count ?? 0) + 1 });
     }
     if (memory && record.type === 'request' && record.method === 'Intent') {
-      memory.firstSend ??= { time, payload: facts.seal?.payloadPrint };
+      memory.firstSend ??= { time, payload: payloadPrint(record) };
     }
     const { seal } = facts;
     if (!seal || seal.failure?.cause === 'not-encrypted') return;

@@ -11,7 +11,7 @@ import { TaskHistory, type TaskMemory } from './tasks.ts';
 export interface IntentMemory {
   task: TaskMemory | undefined;
   firstSend: FirstSend | undefined;
-  /** Another intent, whose task id this one was given. */
+  /** Another intent, whose task id this message has just given it. */
   namesake: { summary: IntentSummary; task: TaskMemory | undefined } | undefined;
 }
 
