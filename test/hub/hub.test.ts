@@ -135,6 +135,22 @@ describe.skipIf(missing(REDIS_SERVER, 'redis-server'))('the hub', () => {
     expect(await Promise.all([taskId, 'source:caller'].map(sources))).toEqual([['callee'], ['caller']]);
   });
 
+  test.each([
+    ['completed', ['inbound', 'outbound']],
+    ['failed', ['inbound']],
+  ])('of a call that failed for the caller and %s for the callee, lists %j', async (calleeState, listed) => {
+    const redis = await startRedis();
+    const hub = await startHub(redis.url);
+    for (const [direction, state] of Object.entries({ inbound: calleeState, outbound: 'failed' })) {
+      const pod = sidecar(redis.url);
+      const fields = { source: direction, direction, method: 'SendMessage', messageId: 'm1', state };
+      pod.writer.append(batchOf(pod.entry(newIntent('m1'), fields)));
+      pod.publish();
+      await hub.waitFor(({ source }) => source === direction);
+    }
+    expect((await run(['intents', '--db', hub.db])).lines.map(({ direction }) => direction)).toEqual(listed);
+  });
+
   test('shows what was trimmed as a gap, whether or not more follows', async () => {
     const redis = await startRedis();
     const pod = sidecar(redis.url);

@@ -34,7 +34,7 @@ test.each([
   const { line, finds } = stored(data);
   expect(line).not.toMatch(/[\r\n\t]/);
   expect(JSON.parse(line).payload.message.parts[0].data).toEqual(JSON.parse(data));
-  expect([finds(filter), line.includes('567890')]).toEqual([true, false]);
+  expect([finds(filter), line.includes('890}')]).toEqual([true, false]);
 });
 
 test.each([

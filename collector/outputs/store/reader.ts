@@ -2,6 +2,7 @@ import { EVERYTHING, matchesIntent, parseFilter, quote, type Filter } from '../.
 import type { Entry } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { TrafficRecord } from '../../model/record.ts';
+import { hasFailed } from '../../model/states.ts';
 import { Database } from './database.ts';
 import { collect, search, takePage, type Found, type Page, type PageQuery, type Query } from './pages.ts';
 import { currentKey, readIntent } from './rows.ts';
@@ -140,14 +141,17 @@ export class StoreReader {
     return matchesIntent(filter, intent, () => parsed(this.recordsOf(intent.intentKey)));
   }
 
-  /** Whether a list shows the intent. Of one call that two sidecars saw, it shows the callee's view if that matches. */
+  /**
+   * Whether a list shows the intent. Of one call that two sidecars saw, it shows the callee's view if that matches,
+   * and the caller's too if only the caller saw it fail.
+   */
   lists(filter: Filter, intent: IntentSummary): boolean {
     if (!this.matches(filter, intent)) return false;
     if (intent.direction !== 'outbound') return true;
     const twin = this.intent(
       this.database.number('SELECT inbound_key FROM twins WHERE outbound_key = ?', intent.intentKey),
     );
-    return !twin || !this.matches(filter, twin);
+    return !twin || (hasFailed(intent.state) && !hasFailed(twin.state)) || !this.matches(filter, twin);
   }
 
   /** The intents that gained a record with an id in (`after`, `upTo`] with their twins, and those merged away meanwhile. */
