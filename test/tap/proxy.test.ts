@@ -20,10 +20,12 @@ const { proxy } = tap.ready;
 const proxyPort = Number(new URL(proxy).port);
 
 async function tunnel(port) {
-  const [response, socket] = await once(
+  const [response, socket, early] = await once(
     request(proxy, { method: 'CONNECT', path: `127.0.0.1:${port}` }).end(),
     'connect',
   );
+  // An HTTP/2 server speaks first, and its SETTINGS may arrive together with the proxy's answer.
+  socket.unshift(early);
   return { status: response.statusCode, socket };
 }
 
