@@ -120,7 +120,7 @@ export class Pipeline {
   }
 
   #launch(): Promise<void> {
-    // A batch that outlives one collection makes V8 allocate all later records as long-lived, at a fifth of the rate.
+    // A batch that outlives one collection makes V8 allocate all later records as long-lived, a fifth slower.
     setFlagsFromString('--no-allocation-site-pretenuring');
     const worker = new Worker(new URL('./worker.js', import.meta.url), {
       workerData: this.#settings,
