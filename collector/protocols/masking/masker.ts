@@ -6,7 +6,7 @@ import { JsonWalk } from './json.ts';
 import { FINGERPRINT_DIGITS, isMarker, marker } from './marker.ts';
 import { detach, Memo } from '../../model/memo.ts';
 import { holdsCredential, looksRandom, type Place, SecretNames } from './names.ts';
-import { maskShapes, SHAPE_CLUE } from './shapes.ts';
+import { hasShapeClue, maskShapes } from './shapes.ts';
 
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.+Z-]{8,24}$/;
 const GRPC_HEADER = /^(?:grpc-.*|content-type|te|host|user-agent|accept-encoding|traceparent|tracestate)$/;
@@ -199,7 +199,7 @@ function isTelling(secret: string): boolean {
 
 function hasClue(text: string): boolean {
   if (text.length < 5 || isEncodedFile(text)) return false;
-  return text.includes(':') ? !TIMESTAMP.test(text) : text.includes('=') || SHAPE_CLUE.test(text);
+  return text.includes(':') ? !TIMESTAMP.test(text) : text.includes('=') || hasShapeClue(text);
 }
 
 /** A long run of base64 has clues by chance, but none of the punctuation that sets a credential apart. */
