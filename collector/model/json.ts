@@ -10,21 +10,17 @@ export function asString(value: unknown): string | undefined {
 
 /** A value's JSON, right up to `length` characters and longer if the whole is. The rest of it is never written. */
 export function jsonStart(value: unknown, length: number): string {
-  let left = length;
-  const start = (member: unknown): unknown => {
-    if (typeof member === 'string') {
-      const kept = member.slice(0, Math.max(0, left) + 1);
-      left -= kept.length;
-      return kept;
-    }
-    left -= 1;
-    if (typeof member !== 'object' || member === null) return member;
-    const kept: [string | number, unknown][] = [];
-    for (const key of Array.isArray(member) ? member.keys() : Object.keys(member)) {
-      if (left < 0) break;
-      kept.push([key, start((member as JsonObject)[key])]);
-    }
-    return Array.isArray(member) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
-  };
-  return JSON.stringify(start(value));
+  if (typeof value === 'string') return JSON.stringify(value.slice(0, Math.max(0, length) + 1));
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value ?? null);
+  const isArray = Array.isArray(value);
+  let members = '';
+  for (const key of isArray ? value.keys() : Object.keys(value)) {
+    const member = (value as JsonObject)[key];
+    if (members.length > length) break;
+    if (member === undefined && !isArray) continue;
+    if (members !== '') members += ',';
+    if (!isArray) members += `${jsonStart(key, length)}:`;
+    members += jsonStart(member, length - members.length);
+  }
+  return isArray ? `[${members}]` : `{${members}}`;
 }

@@ -1,5 +1,7 @@
 /** What the text of valid JSON shows that its value does not. Each check has a quick bound that nearly always settles it. */
+import { isObject } from '../model/json.ts';
 
+const BRACE = /[{}]/;
 const SPACE = 0x20;
 const QUOTE = 0x22;
 
@@ -38,4 +40,22 @@ export function hasMoreKeysThan(text: string, keys: number): boolean {
   }
   let count = 0;
   return atMost > keys && someStructure(text, (character) => character === ':' && ++count > keys);
+}
+
+/**
+ * The JSON of `part` within the `text` of `whole`, where that is quick to find: `part` is the whole, or the only member
+ * with braces, like the `params` or `result` of JSON-RPC. The text must repeat no key.
+ */
+export function jsonOf(part: unknown, whole: unknown, text: string): string | undefined {
+  if (part === whole) return text;
+  if (!isObject(part) || !isObject(whole)) return undefined;
+  let isMember = false;
+  for (const key in whole) {
+    const member = whole[key];
+    if (member === part) isMember = true;
+    else if (typeof member === 'string' ? BRACE.test(member) : typeof member === 'object') return undefined;
+    if (BRACE.test(key)) return undefined;
+  }
+  if (!isMember) return undefined;
+  return text.slice(text.indexOf('{', text.indexOf('{') + 1), text.lastIndexOf('}', text.lastIndexOf('}') - 1) + 1);
 }

@@ -1,10 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import type { Message } from './codec.ts';
 import type { Content } from './content.ts';
+import { jsonOf } from './json-text.ts';
 import type { CallMasker } from './masking/masker.ts';
 
 const EXCERPT_LENGTH = 200;
-const ROUNDED_NUMBER = /\d{16}/;
+/** Spelled out digit by digit, which lets V8 skip through a text. */
+const ROUNDED_NUMBER = new RegExp('\\d'.repeat(16));
 
 /** The last step of decoding: masks what `content.json()` has not, and drops raw bytes that hold a credential. */
 export function maskMessage(message: Message, content: Content, masker: CallMasker): void {
@@ -15,9 +17,9 @@ export function maskMessage(message: Message, content: Content, masker: CallMask
     masked ||= shown !== text;
     return shown;
   };
-  const source = content.lastParsed?.parsed === record.payload ? content.lastParsed : undefined;
+  const source = content.lastParsed;
   if (content.parsed === undefined) {
-    if (record.payload !== undefined && !source && masker.json(record.payload)) masked = true;
+    if (record.payload !== undefined && record.payload !== source?.parsed && masker.json(record.payload)) masked = true;
     if (record.text !== undefined) record.text = hide(record.text);
   }
   if (record.payload === undefined && message.raw) {
@@ -38,7 +40,10 @@ export function maskMessage(message: Message, content: Content, masker: CallMask
   if (record.unreadable !== undefined) record.unreadable = masker.text(record.unreadable);
   if (masked) record.masked = true;
   if (record.masked) message.raw = undefined;
-  else if (source && standsInLine(source.text())) message.payloadJson = source.text();
+  else if (source) {
+    const json = jsonOf(record.payload, source.parsed, source.text());
+    if (json !== undefined && standsInLine(json)) message.payloadJson = json;
+  }
 }
 
 /** Whether JSON, as it was sent, is one line in which a search sees the same words as in its value. */

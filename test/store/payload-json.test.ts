@@ -9,14 +9,16 @@ import { StoreReader } from '../../collector/outputs/store/reader.ts';
 import { openCapture } from '../support/capture.ts';
 import { batchOf, entryOf } from './support.ts';
 
-/** Sends this JSON as a data part, and gives the stored line with a way to search for it. */
+/** Sends this JSON as a data part. */
 function stored(data, headers) {
   const body = `{"message":{"messageId":"m","role":"ROLE_USER","parts":[{"data":${data}}]}}`;
+  return storedCall({ path: '/message:send', headers, body });
+}
+
+/** Gives the stored line of a request, with a way to search for it. */
+function storedCall({ path, headers, body }) {
   const harness = openCapture();
-  harness.exchange(
-    { path: '/message:send', headers: { 'A2A-Version': '1.0', ...headers }, body },
-    { body: { task: { id: 't' } } },
-  );
+  harness.exchange({ path, headers: { 'A2A-Version': '1.0', ...headers }, body }, { body: { task: { id: 't' } } });
   harness.entries();
   harness.capture.close();
   const reader = new StoreReader(harness.db);
@@ -53,6 +55,19 @@ test.each([
   '{"inputSchema":{"scopes":[{"name":"read"}]}}',
 ])('without a repeated key, the raw bytes are stored: %s', (data) => {
   expect(stored(data).raw.toString()).toContain(data);
+});
+
+test.each([
+  '{"jsonrpc":"2.0","method":"SendMessage","params":PARAMS,"id":1}',
+  ' { "params": PARAMS , "id": "a", "method": "SendMessage", "jsonrpc": "2.0" } ',
+  '{"id":"{","jsonrpc":"2.0","method":"SendMessage","params":PARAMS}',
+  '{"jsonrpc":"2.0","method":"SendMessage","params":PARAMS,"id":"}"}',
+  '{"jsonrpc":"2.0","method":"SendMessage","params":PARAMS,"id":1,"}":1}',
+  '{"extra":{},"jsonrpc":"2.0","method":"SendMessage","params":PARAMS,"id":1,"more":[{}]}',
+])('the payload of %s is its params and no more', (frame) => {
+  const params = { message: { messageId: 'm', role: 'ROLE_USER', parts: [{ text: '}{ "payload":' }] } };
+  const { line } = storedCall({ path: '/', body: frame.replace('PARAMS', JSON.stringify(params)) });
+  expect(JSON.parse(line).payload).toEqual(params);
 });
 
 test('a credential that comes back as a number is masked', () => {

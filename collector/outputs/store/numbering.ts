@@ -4,7 +4,8 @@ import { Lines } from '../../model/lines.ts';
 
 /** What a line usually has beyond its body. */
 const FIELD_BYTES = 1024;
-const PAYLOAD_KEY = '"payload":';
+/** The end of `"payload":`, from its rarest letter, which a search skips to. */
+const PAYLOAD_KEY = 'yload":';
 
 /** Gives the entries the ids after `lastId`, and returns their JSON lines. */
 export function numberBatch({ entries, joins }: Batch, lastId: number): Lines {
