@@ -1,6 +1,7 @@
 /** How texts, ids and facets are spelled in the search index, by the writer and by a search. */
 import { FIELDS, type Field } from '../../filter/fields.ts';
 import { fold, isAscii, isUnspaced, isUuid, spacedOut } from '../../filter/words.ts';
+import { hashText } from '../../model/hash.ts';
 import { BUCKET_SPAN } from './schema.ts';
 import { mayHave } from './word-filter.ts';
 
@@ -19,10 +20,9 @@ export function facetName({ name }: Field): string {
   return name === 'call' ? 'method' : name;
 }
 
-/** FNV-1a, cut to a small integer. A collision only adds a candidate. */
+/** Cut to a small integer. A collision only adds a candidate. */
 function hash(text: string): string {
-  let state = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++) state = Math.imul(state ^ text.charCodeAt(index), 0x01000193);
+  const state = hashText(text);
   return ((state ^ (state >>> 30)) & 0x3fffffff).toString(32);
 }
 

@@ -218,6 +218,13 @@ export const ENVELOPES = {
     [/warning: .*another payload/, steps(send(), send({ text: '{}' })), keyed],
     [/info: .*same payload/, steps(send(), send()), keyed],
     [/info: .*same payload/, steps(send({ text: '{"n":1}' }), send({ text: '{ "n": 1.0 }' })), keyed],
+    ...[
+      [/info: .*same payload/, '{"a":1,"b":2}', '{"b":2,"a":1}'],
+      [/warning: .*another payload/, '{"a":1,"b":2}', '{"a":2,"b":1}'],
+      [/warning: .*another payload/, '{"a":[[1],2]}', '{"a":[[1,2]]}'],
+      [/warning: .*another payload/, '{"a":{"b":1},"c":2}', '{"a":{"b":1,"c":2}}'],
+      [/warning: .*another payload/, '{"a":1}', '{"a":"1"}'],
+    ].map(([said, ...texts]) => [said, steps(...texts.map((text) => send({ text }))), keyed]),
     [null, steps(openControl, send(), send({ id: 'i2' })), keyed],
   ],
   'silent-drop': [

@@ -24,7 +24,7 @@ export function pairOf({ from = '', to = '' }: TrafficRecord): string {
 }
 
 export function payloadPrint({ payload }: TrafficRecord): number | undefined {
-  return payload === undefined ? undefined : fingerprint(JSON.stringify(payload));
+  return payload === undefined ? undefined : fingerprint(payload);
 }
 
 /** Without a key to open a message, its two agents stand for the key. */

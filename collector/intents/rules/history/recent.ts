@@ -1,5 +1,5 @@
-import { crc32 } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
+import { hashText } from '../../../model/hash.ts';
 import { isObject } from '../../../model/json.ts';
 
 const USUAL_KEY_LENGTH = 64;
@@ -14,11 +14,20 @@ export function recent<Value extends object | string | number | boolean>(count: 
 }
 
 /** A checksum of a JSON value that ignores the order of keys, which protobuf does not keep. */
-export function fingerprint(value: unknown, seed = 0): number {
-  if (typeof value === 'string') return crc32(value, seed);
-  if (Array.isArray(value)) return value.reduce<number>((sum, item) => fingerprint(item, crc32(',', sum)), seed);
-  if (!isObject(value)) return crc32(`=${String(value)}`, seed);
-  return Object.keys(value)
-    .sort()
-    .reduce((sum, key) => fingerprint(value[key], crc32(`{${key}:`, sum)), seed);
+export function fingerprint(value: unknown, seed?: number): number {
+  if (typeof value === 'string') return hashText(value, seed);
+  if (Array.isArray(value)) {
+    const sum = value.reduce<number>((before, item) => fingerprint(item, hashText(',', before)), hashText('[', seed));
+    return hashText(']', sum);
+  }
+  if (!isObject(value)) return hashText(String(value), hashText('=', seed));
+  let members = 0;
+  for (const key in value) members = (members + scatter(fingerprint(value[key], hashText(':', hashText(key))))) | 0;
+  return hashText('}', hashText('{', seed) ^ members);
+}
+
+/** Without this, two members that swap their values could add up to the same. */
+function scatter(hash: number): number {
+  const mixed = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
+  return mixed ^ (mixed >>> 13);
 }

@@ -32,7 +32,8 @@ export function contentPrint({ parts }: Artifact): number {
   let sum = 0;
   for (const { text, raw, url, data } of objectsIn(parts)) {
     if (typeof raw === 'string') sum = crc32(Buffer.from(raw, 'base64'), sum);
-    else sum = fingerprint(text ?? (typeof url === 'string' ? url.split('?', 1)[0] : data), sum);
+    else if (typeof text === 'string') sum = crc32(text, sum);
+    else sum = fingerprint(typeof url === 'string' ? url.split('?', 1)[0] : data, sum) >>> 0;
   }
   return sum;
 }
