@@ -54,8 +54,9 @@ export function bytesOf({ number, wireType, value }: Field): Buffer {
 
 export function stringOf(field: Field): string {
   const bytes = bytesOf(field);
-  if (!isUtf8(bytes)) throw new Error(`field ${field.number} is not UTF-8`);
-  return bytes.toString();
+  const text = bytes.toString();
+  if (text.includes('\ufffd') && !isUtf8(bytes)) throw new Error(`field ${field.number} is not UTF-8`);
+  return text;
 }
 
 export function integerOf({ number, value }: Field): number {

@@ -72,8 +72,8 @@ function wholeSeconds(time = 0): number {
   return Math.floor(time / 1000);
 }
 
-function signedBytes({ agentId, capabilityHash, trustLevel, issuedAt, expiresAt }: Unsigned): Buffer {
-  return Buffer.from(`${agentId}${capabilityHash}${trustLevel}${wholeSeconds(issuedAt)}${wholeSeconds(expiresAt)}`);
+function signedBytes({ agentId, capabilityHash, trustLevel, issuedAt, expiresAt }: Unsigned): Buffer[] {
+  return [Buffer.from(`${agentId}${capabilityHash}${trustLevel}${wholeSeconds(issuedAt)}${wholeSeconds(expiresAt)}`)];
 }
 
 type Unsigned = Omit<IdentityHeader, 'signature'> & { signature?: Buffer };

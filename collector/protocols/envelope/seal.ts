@@ -115,8 +115,8 @@ export function seal(envelope: Envelope, plaintext: Buffer, key: PayloadKey, lay
   if (layout.tag !== 'appended') envelope.metadata.set('tag', sealed.subarray(-TAG_LENGTH).toString('base64'));
 }
 
-function signedBytes({ intentId }: Envelope, plaintext: Buffer): Buffer {
-  return Buffer.concat([Buffer.from(intentId), plaintext]);
+function signedBytes({ intentId }: Envelope, plaintext: Buffer): Buffer[] {
+  return [Buffer.from(intentId), plaintext];
 }
 
 export function checkPayload(envelope: Envelope, plaintext?: Buffer, key?: KeyObject): SignatureStatus {
