@@ -9,6 +9,7 @@
 const ENTRIES_PER_BLOCK = 2.5;
 /** A filter that is too small for its text only has more false hits. */
 const MAX_BLOCKS = 2 ** 20;
+const MOST_ENTRIES_PER_CHARACTER = 0.5;
 const SAMPLE_BLOCKS = 512;
 const HEX_DIGITS = '0123456789ABCDEF';
 
@@ -39,14 +40,19 @@ function blocksFor(entries: number): number {
 
 /** Outside ASCII, the texts must be folded already, and have nothing but letters. */
 export function buildFilter(texts: readonly string[]): Buffer {
-  const size = blocksFor(texts.reduce((sum, { length }) => sum + length, 0));
+  const size = blocksFor(texts.reduce((sum, { length }) => sum + length, 0) * MOST_ENTRIES_PER_CHARACTER);
   const blocks = size > scratch.length ? new Int32Array(size) : scratch.subarray(0, size).fill(0);
   for (const text of texts) addText(blocks, text);
   // Most words repeat, so the filter is usually far emptier than it need be.
-  const needed = new Int32Array(Math.min(blocks.length, blocksFor(entriesIn(blocks))));
-  const shift = Math.log2(blocks.length / needed.length);
-  for (let index = 0; index < blocks.length; index++) (needed[index >> shift] as number) |= blocks[index] as number;
-  return Buffer.from(needed.buffer);
+  const needed = Math.min(size, blocksFor(entriesIn(blocks)));
+  for (let length = size; length > needed; length >>= 1) halve(blocks, length);
+  return Buffer.copyBytesFrom(blocks, 0, needed);
+}
+
+/** Merges neighbours, which is what a hash's picking among half as many blocks comes to. */
+function halve(blocks: Int32Array, length: number): void {
+  for (let from = 0; from < length; from += 2)
+    blocks[from >> 1] = (blocks[from] as number) | (blocks[from + 1] as number);
 }
 
 /** An estimate, from how many of the first blocks stayed empty. */
@@ -58,7 +64,7 @@ function entriesIn(blocks: Int32Array): number {
 
 /** It has no branch that depends on where words end, as those are mispredicted. */
 function addText(blocks: Int32Array, text: string): void {
-  const shift = 32 - Math.log2(blocks.length);
+  const shift = Math.clz32(blocks.length - 1);
   let hash = 0;
   for (let index = 0; index < text.length; index++) {
     const unit = text.charCodeAt(index);
