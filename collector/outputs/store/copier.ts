@@ -59,7 +59,7 @@ export class Copier {
     } catch {
       // Readers do without the index, and the next writer completes it.
     }
-    this.database.close();
+    this.#ledger.close();
   }
 
   /** Looking for a twin costs a search for each intent, and most captures have calls of one direction only. */

@@ -86,6 +86,11 @@ export class Database {
     });
   }
 
+  /** Copies the write-ahead log into the database, as far as readers allow, on a connection of its own. */
+  static checkpoint(file: string): void {
+    Database.#open(file, 0, ({ sqlite }) => sqlite.pragma('wal_checkpoint(PASSIVE)')).close();
+  }
+
   static #open(file: string, lockWaitMs: number, setUp: (database: Database) => void): Database {
     let database: Database | undefined;
     try {

@@ -3,6 +3,7 @@ import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
 import type { Lines } from '../../model/lines.ts';
 import { SEVERITIES } from '../../model/record.ts';
+import { Checkpointer } from './checkpointer.ts';
 import type { Database } from './database.ts';
 import { Indexer } from './indexer.ts';
 import { Retainer } from './retainer.ts';
@@ -22,6 +23,7 @@ export class Ledger {
   readonly database: Database;
   readonly #indexer: Indexer;
   readonly #retainer: Retainer;
+  readonly #checkpointer: Checkpointer;
   /** The indexer has seen the records up to here. */
   #seenId = 0;
   #isoTime = '';
@@ -31,12 +33,14 @@ export class Ledger {
     this.database = database;
     this.#indexer = new Indexer(database);
     this.#retainer = new Retainer(database, retention);
+    this.#checkpointer = new Checkpointer(database, retention);
   }
 
   /** `work` gets the highest id that was ever stored. */
   transaction<Result>(work: (lastId: number) => Result): Result {
+    this.#checkpointer.beforeTransaction();
     try {
-      return this.database.transaction(() => {
+      const committed = this.database.transaction(() => {
         const result = work(this.#catchUp());
         const overflowing = this.#retainer.overflowing();
         if (overflowing || this.#indexer.due) this.#indexer.write();
@@ -44,6 +48,8 @@ export class Ledger {
         if (overflowing) this.#retainer.makeRoom();
         return result;
       });
+      this.#checkpointer.afterCommit();
+      return committed;
     } catch (error) {
       this.#indexer.discard();
       this.#seenId = 0;
@@ -61,7 +67,9 @@ export class Ledger {
       const time = this.#timeOf(record.time);
       const line = lines.bytesOf(index);
       records.push(id, owner, exchange, time, record.durationMs, origin, originId, line, identityHeader, raw);
-      this.#indexer.addRecord(owner, record, time, line.length + (raw?.length ?? 0));
+      const bytes = line.length + (raw?.length ?? 0);
+      this.#indexer.addRecord(owner, record, time, bytes);
+      this.#checkpointer.wrote(bytes);
       this.#seenId = id;
       if (intent) intents.add(intent);
     });
@@ -105,6 +113,11 @@ export class Ledger {
   /** Indexes what still waits. */
   settle(): void {
     this.transaction(() => this.#indexer.write());
+  }
+
+  close(): void {
+    this.#checkpointer.close();
+    this.database.close();
   }
 
   #catchUp(): number {

@@ -8,7 +8,6 @@ const MIB = 1024 * 1024;
 const MAX_STEP_BYTES = 4 * MIB;
 /** A cap that was lowered is reached over several batches. */
 const MAX_DROP_BYTES = 256 * MIB;
-const MAX_LOG_BYTES = 16 * MIB;
 const MAX_EXPIRY_INTERVAL_MS = 60_000;
 const EXPIRED_BUCKETS_AT_ONCE = 200;
 const MERGE_PAGES = 64;
@@ -27,9 +26,6 @@ export class Retainer {
     this.#retention = retention;
     this.#pageBytes = database.number('PRAGMA page_size');
     this.#stepBytes = Math.min(MAX_STEP_BYTES, retention.maxBytes / 16);
-    const logBytes = Math.ceil(Math.min(MAX_LOG_BYTES, retention.maxBytes / 8));
-    database.sqlite.pragma(`wal_autocheckpoint = ${Math.ceil(logBytes / this.#pageBytes)}`);
-    database.sqlite.pragma(`journal_size_limit = ${2 * logBytes}`);
   }
 
   overflowing(): boolean {

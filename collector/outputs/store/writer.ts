@@ -137,7 +137,7 @@ export class StoreWriter {
   }
 
   #disconnect(): void {
-    this.#ledger?.database.close();
+    this.#ledger?.close();
     this.#ledger = undefined;
   }
 
