@@ -13,7 +13,7 @@ import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
 /** How long events gather before they go to the worker: long enough to share a commit, too short to notice. */
 const GATHER_MS = 25;
 /** The records of a larger batch outlive the young garbage collector, which costs more than the commit saves. */
-const GATHER_BYTES = 256 * 1024;
+const GATHER_BYTES = 512 * 1024;
 const TICK_MS = 1000;
 const RESTART_DELAY_MS = 500;
 /** At shutdown, a worker that finishes nothing for this long is given up on. */
@@ -124,7 +124,7 @@ export class Pipeline {
     setFlagsFromString('--no-allocation-site-pretenuring');
     const worker = new Worker(new URL('./worker.js', import.meta.url), {
       workerData: this.#settings,
-      resourceLimits: { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 512 },
+      resourceLimits: { maxYoungGenerationSizeMb: 48, maxOldGenerationSizeMb: 512 },
     });
     return new Promise((resolve, reject) => {
       worker.on('message', (message: FromWorker) => {
