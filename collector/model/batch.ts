@@ -14,8 +14,8 @@ export interface Entry {
   intent?: IntentSummary;
   /** The record brought its intent into its state. Polling only repeats one, and a stale one can come after the end. */
   advanced?: boolean;
-  /** The payload's JSON, where the text that it was parsed from will do. Writing it anew costs more than parsing it. */
-  payloadJson?: string;
+  /** The payload's JSON, where the bytes that it was parsed from will do. Writing it anew costs more than parsing it. */
+  payloadJson?: Uint8Array;
   /** The body as sent, after any content encoding is undone. Absent when it held a credential. */
   raw?: Uint8Array;
   /** The whole identity header. It never leaves the database. */

@@ -22,14 +22,26 @@ export class Lines {
     return this.#buffer.subarray(0, this.#length);
   }
 
-  add(line: string): void {
-    if (this.#length + WIDEST * line.length >= this.#buffer.length) this.#makeRoom(Buffer.byteLength(line) + 1);
-    this.#endLine(this.#buffer.write(line, this.#length));
+  /** Ends the line that `append` may have begun. */
+  add(text: string): void {
+    this.append(text);
+    this.#endLine();
   }
 
-  addBytes(line: Buffer): void {
-    this.#makeRoom(line.length + 1);
-    this.#endLine(line.copy(this.#buffer, this.#length));
+  addBytes(line: Uint8Array): void {
+    this.appendBytes(line);
+    this.#endLine();
+  }
+
+  append(text: string): void {
+    if (this.#length + WIDEST * text.length >= this.#buffer.length) this.#makeRoom(Buffer.byteLength(text) + 1);
+    this.#length += this.#buffer.write(text, this.#length);
+  }
+
+  appendBytes(bytes: Uint8Array): void {
+    this.#makeRoom(bytes.length + 1);
+    this.#buffer.set(bytes, this.#length);
+    this.#length += bytes.length;
   }
 
   sizeOf(index: number): number {
@@ -49,8 +61,7 @@ export class Lines {
     return Array.from({ length: this.count }, (_, index) => this.textOf(index));
   }
 
-  #endLine(size: number): void {
-    this.#length += size;
+  #endLine(): void {
     this.#buffer[this.#length++] = LINE_FEED;
     this.#starts.push(this.#length);
   }

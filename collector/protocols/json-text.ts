@@ -43,11 +43,11 @@ export function hasMoreKeysThan(text: string, keys: number): boolean {
 }
 
 /**
- * The JSON of `part` within the `text` of `whole`, where that is quick to find: `part` is the whole, or the only member
+ * Where `part` starts and ends in the `text` of `whole`, if that is quick to find: `part` is the whole, or the only member
  * with braces, like the `params` or `result` of JSON-RPC. The text must repeat no key.
  */
-export function jsonOf(part: unknown, whole: unknown, text: string): string | undefined {
-  if (part === whole) return text;
+export function spanOf(part: unknown, whole: unknown, text: string): [start: number, end: number] | undefined {
+  if (part === whole) return [0, text.length];
   if (!isObject(part) || !isObject(whole)) return undefined;
   let isMember = false;
   for (const key in whole) {
@@ -57,5 +57,5 @@ export function jsonOf(part: unknown, whole: unknown, text: string): string | un
     if (BRACE.test(key)) return undefined;
   }
   if (!isMember) return undefined;
-  return text.slice(text.indexOf('{', text.indexOf('{') + 1), text.lastIndexOf('}', text.lastIndexOf('}') - 1) + 1);
+  return [text.indexOf('{', text.indexOf('{') + 1), text.lastIndexOf('}', text.lastIndexOf('}') - 1) + 1];
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Message } from './codec.ts';
 import type { Content } from './content.ts';
-import { jsonOf } from './json-text.ts';
+import { spanOf } from './json-text.ts';
 import type { CallMasker } from './masking/masker.ts';
 
 const EXCERPT_LENGTH = 200;
@@ -40,10 +40,21 @@ export function maskMessage(message: Message, content: Content, masker: CallMask
   if (record.unreadable !== undefined) record.unreadable = masker.text(record.unreadable);
   if (masked) record.masked = true;
   if (record.masked) message.raw = undefined;
-  else if (source) {
-    const json = jsonOf(record.payload, source.parsed, source.text());
-    if (json !== undefined && standsInLine(json)) message.payloadJson = json;
-  }
+  else if (source) message.payloadJson = sentJson(record.payload, source);
+}
+
+/** The bytes that a payload was parsed from, where they can stand in its line. */
+function sentJson(payload: unknown, source: Content): Buffer | undefined {
+  const [text, { bytes }] = [source.text(), source];
+  const span = spanOf(payload, source.parsed, text);
+  // Bytes that are not UTF-8 were decoded as this character.
+  if (!span || text.includes('\ufffd')) return undefined;
+  const json = text.slice(...span);
+  if (!standsInLine(json)) return undefined;
+  if (text.length === bytes.length) return bytes.subarray(...span);
+  // From the end, since decoding drops a byte-order mark.
+  const end = bytes.length - Buffer.byteLength(text.slice(span[1]));
+  return bytes.subarray(end - Buffer.byteLength(json), end);
 }
 
 /** Whether JSON, as it was sent, is one line in which a search sees the same words as in its value. */

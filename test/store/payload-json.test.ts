@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer';
+import { statSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseFilter } from '../../collector/filter/index.ts';
@@ -68,6 +70,45 @@ test.each([
   const params = { message: { messageId: 'm', role: 'ROLE_USER', parts: [{ text: '}{ "payload":' }] } };
   const { line } = storedCall({ path: '/', body: frame.replace('PARAMS', JSON.stringify(params)) });
   expect(JSON.parse(line).payload).toEqual(params);
+});
+
+const framed = (text, space = '') =>
+  `{"jsonrpc":"2.0","id":"é","params":${space}{"message":${space}{"messageId":"m","role":"ROLE_USER","parts":[{"text":"${text}"}]}},"method":"SendMessage","ü":1}\n`;
+
+test.each([
+  ['plain', Buffer.from(framed('hello').replace(/[éü]/g, 'a'))],
+  ['spaced', Buffer.from(framed('hello', ' '))],
+  ['Chinese', Buffer.from(framed('上海 \\",\\"payload\\": 😀'))],
+  ['byte-order marked', Buffer.from(`\ufeff${framed('hello')}`)],
+  ['Latin-1', Buffer.from(framed('café'), 'latin1')],
+])('a %s body comes back byte for byte, also once a later answer has named its task', (_, body) => {
+  const harness = openCapture();
+  const call = harness.begin({ path: '/', headers: { 'A2A-Version': '1.0' }, body });
+  harness.entries();
+  const reader = new StoreReader(harness.db);
+  expect([reader.raw(1), reader.record(1).record.intentId]).toEqual([body, 'm']);
+  call.respond({ body: { jsonrpc: '2.0', id: 'é', result: { task: { id: 'task-"é}', contextId: 'c' } } } });
+  call.end();
+  harness.entries();
+  expect(reader.raw(1)).toEqual(body);
+  expect(reader.record(1).record).toMatchObject({
+    intentId: 'task-"é}',
+    contextId: 'c',
+    payload: JSON.parse(new TextDecoder().decode(body)).params,
+  });
+  expect(isUtf8(reader.database.column('SELECT CAST(line AS BLOB) FROM records')[0])).toBe(true);
+  harness.capture.close();
+});
+
+test('a file takes up its size once, not as payload and as raw bytes', () => {
+  const file = 'QUJD'.repeat(250_000);
+  const harness = openCapture();
+  const body = { message: { messageId: 'm', role: 'ROLE_USER', parts: [{ raw: file }] } };
+  harness.exchange({ path: '/message:send', headers: { 'A2A-Version': '1.0' }, body }, { body: { task: { id: 't' } } });
+  harness.entries();
+  harness.capture.close();
+  expect(statSync(harness.db).size).toBeLessThan(1.5 * file.length);
+  expect(new StoreReader(harness.db).raw(1).toString()).toBe(JSON.stringify(body));
 });
 
 test('a credential that comes back as a number is masked', () => {

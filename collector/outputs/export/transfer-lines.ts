@@ -1,5 +1,6 @@
 import { printable } from '../../model/printable.ts';
 import type { Database } from '../store/database.ts';
+import { RAW } from '../store/record-row.ts';
 
 /** The most records in one stretch, and the size at which it ends early. */
 export const STRETCH_RECORDS = 256;
@@ -24,7 +25,7 @@ export interface Stretch {
  * record. The identity header is never read here.
  */
 export function transferLines(database: Database, ids: readonly number[]): Stretch {
-  const row = database.statement<Row>('SELECT owner, line, raw FROM records WHERE id = ?');
+  const row = database.statement<Row>(`SELECT owner, line, ${RAW} AS raw FROM records WHERE id = ?`);
   const summary = `SELECT summary FROM intents WHERE key = @owner AND @id = (SELECT max(id) FROM records WHERE owner = @owner)`;
   const merges = database.statement<{ fromKey: number; toKey: number }>(
     'SELECT from_key AS fromKey, to_key AS toKey FROM merges WHERE at_id = ?',

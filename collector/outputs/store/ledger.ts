@@ -6,11 +6,21 @@ import { SEVERITIES } from '../../model/record.ts';
 import { Checkpointer } from './checkpointer.ts';
 import type { Database } from './database.ts';
 import { Indexer } from './indexer.ts';
+import { editedLine, rawColumns } from './record-row.ts';
 import { Retainer } from './retainer.ts';
 import { readIntent } from './rows.ts';
 
-const RECORD_ROW = '(?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), ?, ?)';
+const RECORD_ROW = '(?, ?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), ?, ?, ?)';
 const INTENT_ROW = '(?, ?, ?, ?, ?, ?, ?, ?)';
+
+// A context that is not known goes to the id, which the line has already.
+const RENAMED_LINE = editedLine(
+  (json) => `json_set(json_insert(${json}, iif(@context IS NULL, '$.intentId', '$.contextId'), @context),
+    '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER))`,
+);
+const EARLIER_RECORDS = 'owner = @fromKey AND +id <= @lastId';
+const RENAME = `UPDATE records SET line = ${RENAMED_LINE} WHERE ${EARLIER_RECORDS}`;
+const MOVE = `UPDATE records SET owner = @key, line = ${RENAMED_LINE} WHERE ${EARLIER_RECORDS}`;
 
 /** An entry that was captured into another database. */
 export interface CopiedEntry extends Entry {
@@ -61,12 +71,15 @@ export class Ledger {
   insert({ entries, joins }: { entries: CopiedEntry[]; joins: Join[] }, lines: Lines, lastId: number): void {
     const intents = new Set<IntentSummary>();
     const records: unknown[] = [];
-    entries.forEach(({ record, intent, raw, identityHeader, origin, originId }, index) => {
+    entries.forEach((entry, index) => {
+      const { record, intent, identityHeader, origin, originId } = entry;
+      const { payloadBytes, raw, rawEnd } = rawColumns(entry);
       const { id, exchange } = record;
       const owner = record.intentKey ?? exchange ?? id;
       const time = this.#timeOf(record.time);
       const line = lines.bytesOf(index);
-      records.push(id, owner, exchange, time, record.durationMs, origin, originId, line, identityHeader, raw);
+      records.push(id, owner, exchange, time, record.durationMs, origin, originId);
+      records.push(payloadBytes, line, identityHeader, raw, rawEnd);
       const bytes = line.length + (raw?.length ?? 0);
       this.#indexer.addRecord(owner, record, time, bytes);
       this.#checkpointer.wrote(bytes);
@@ -132,15 +145,8 @@ export class Ledger {
     const fromKey = from.intentKey;
     if (fromKey === 0 || fromKey > lastId) return;
     const key = (to.intentKey ||= fromKey);
-    const moved = this.database.run(
-      `UPDATE records SET ${key === fromKey ? '' : 'owner = @key,'}
-         line = json_set(line,
-           -- A context that is not wanted goes to the id, which is set next.
-           iif(@context IS NULL OR line -> 'contextId' IS NOT NULL, '$.intentId', '$.contextId'), @context,
-           '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER))
-       WHERE owner = @fromKey AND +id <= @lastId`,
-      { key, fromKey, lastId, id: to.intentId, context: to.contextId },
-    );
+    const ids = { key, fromKey, lastId, id: to.intentId, context: to.contextId };
+    const moved = this.database.run(key === fromKey ? RENAME : MOVE, ids);
     if (key !== fromKey) {
       changed.delete(from);
       this.database.run('DELETE FROM intents WHERE key = ?', fromKey);

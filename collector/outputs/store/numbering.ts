@@ -29,18 +29,20 @@ export function numberBatch({ entries, joins }: Batch, lastId: number): Lines {
       if (joins.length > 0 && named.has(intent)) record.contextId ??= intent.contextId;
       record.intentKey = intent.intentKey ||= id;
     }
-    lines.add(lineOf(entry));
+    addLine(lines, entry);
   }
   return lines;
 }
 
-function lineOf({ record, payloadJson }: Entry): string {
-  if (payloadJson === undefined) return JSON.stringify(record);
+function addLine(lines: Lines, { record, payloadJson }: Entry): void {
+  if (payloadJson === undefined) return lines.add(JSON.stringify(record));
   const { payload } = record;
   record.payload = 0;
   const json = JSON.stringify(record);
   record.payload = payload;
   // No object comes before the payload, and a string has its quotes escaped.
   const at = json.indexOf(PAYLOAD_KEY) + PAYLOAD_KEY.length;
-  return json.slice(0, at) + payloadJson + json.slice(at + 1);
+  lines.append(json.slice(0, at));
+  lines.appendBytes(payloadJson);
+  lines.add(json.slice(at + 1));
 }

@@ -5,6 +5,7 @@ import type { TrafficRecord } from '../../model/record.ts';
 import { hasFailed } from '../../model/states.ts';
 import { Database } from './database.ts';
 import { collect, search, takePage, type Found, type Page, type PageQuery, type Query } from './pages.ts';
+import { RAW } from './record-row.ts';
 import { currentKey, readIntent } from './rows.ts';
 import { StoredRecord } from './stored-record.ts';
 
@@ -119,7 +120,7 @@ export class StoreReader {
   }
 
   raw(id: number): Buffer | undefined {
-    return this.database.column<Buffer | null>('SELECT raw FROM records WHERE id = ?', id)[0] ?? undefined;
+    return this.database.column<Buffer | null>(`SELECT ${RAW} FROM records WHERE id = ?`, id)[0] ?? undefined;
   }
 
   /** A record with its raw bytes and its identity header. That is a credential: for replay and verification only. */

@@ -31,9 +31,11 @@ export const SCHEMA = `
     duration_ms REAL,
     origin INTEGER,                   -- on a copy: the database that captured it, and its id there
     origin_id INTEGER,
+    payload_bytes INTEGER,            -- see record-row.ts
     line TEXT NOT NULL,
     identity_header TEXT,
-    raw BLOB
+    raw BLOB,
+    raw_end BLOB
   );
   CREATE INDEX records_by_owner ON records (owner);
   CREATE INDEX records_by_exchange ON records (exchange) WHERE exchange <> owner;

@@ -1,0 +1,34 @@
+/**
+ * A body is mostly its payload. Where the line has that byte for byte, the row keeps only what stood around it: `raw`
+ * before, and `raw_end` after.
+ */
+import type { Entry } from '../../model/batch.ts';
+
+/** In such a line, only strings and numbers come before it. */
+const PAYLOAD_KEY = ',"payload":';
+
+/** SQL for a record's body as it was sent. */
+export const RAW = `iif(payload_bytes IS NULL, raw, CAST(raw || substr(CAST(line AS BLOB),
+  instr(CAST(line AS BLOB), CAST('${PAYLOAD_KEY}' AS BLOB)) + ${PAYLOAD_KEY.length}, payload_bytes) || raw_end AS BLOB))`;
+
+export interface RawColumns {
+  payloadBytes?: number;
+  raw?: Uint8Array;
+  rawEnd?: Uint8Array;
+}
+
+export function rawColumns({ raw, payloadJson }: Entry): RawColumns {
+  if (!raw || payloadJson?.buffer !== raw.buffer) return { raw };
+  const start = payloadJson.byteOffset - raw.byteOffset;
+  const end = start + payloadJson.length;
+  // Small buffers share their memory.
+  if (start < 0 || end > raw.length) return { raw };
+  return { payloadBytes: payloadJson.length, raw: raw.subarray(0, start), rawEnd: raw.subarray(end) };
+}
+
+/** SQL for a line with its ids changed by `edit`. SQLite's JSON functions would take the spaces out of a payload. */
+export function editedLine(edit: (json: string) => string): string {
+  const payloadAt = `instr(line, '${PAYLOAD_KEY}')`;
+  const start = edit(`substr(line, 1, ${payloadAt} - 1) || '}'`);
+  return `iif(payload_bytes IS NULL, ${edit('line')}, rtrim(${start}, '}') || substr(line, ${payloadAt}))`;
+}
