@@ -213,6 +213,32 @@ describe('a store that cannot be written', () => {
     ]);
   });
 
+  test('a reader that never ends its transaction cannot fill the disk, and what is lost is counted', async () => {
+    const file = newFile();
+    const writer = open(file, { maxBytes: 32 * MIB });
+    const holder = new Sqlite(file).exec('BEGIN; SELECT count(*) FROM records');
+    const large = () => batchOf(entryOf(undefined, {}, { raw: Buffer.alloc(MIB, 1) }));
+    const errors = Array.from({ length: 100 }, () => writer.append(large()).error).filter(Boolean);
+    expect(errors[0].message).toContain('open read transaction');
+    expect(statSync(`${file}-wal`).size).toBeLessThan(70 * MIB);
+    holder.close();
+    await recovery(writer);
+    expect(statSync(`${file}-wal`).size).toBeLessThan(8 * MIB);
+    expect(recordsIn(file, 'type:gap')).toMatchObject([{ dropped: errors.length }]);
+  });
+
+  test('a log that a reader made grow shrinks without further traffic', () => {
+    const file = newFile();
+    const writer = open(file, { maxBytes: 16 * MIB });
+    const holder = new Sqlite(file).exec('BEGIN; SELECT count(*) FROM records');
+    writer.append(batchOf(entryOf(undefined, {}, { raw: Buffer.alloc(8 * MIB, 1) })));
+    writer.maintain(START);
+    expect([writer.error, statSync(`${file}-wal`).size > 8 * MIB]).toEqual([undefined, true]);
+    holder.close();
+    writer.maintain(START);
+    expect([statSync(`${file}-wal`).size, recordsIn(file).length]).toEqual([0, 1]);
+  });
+
   test('an intent that began in one outage stays one intent through the next', async () => {
     const folder = join(tempFolder(), 'later');
     const file = join(folder, 'capture.db');

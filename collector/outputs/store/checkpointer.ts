@@ -1,5 +1,7 @@
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Worker } from 'node:worker_threads';
+import { UserError } from '../../model/errors.ts';
 import type { Retention } from '../../model/limits.ts';
 import type { Database } from './database.ts';
 
@@ -8,6 +10,8 @@ export const IDLE = 1;
 const BUSY = 2;
 
 const MAX_LOG_BYTES = 32 * 1024 * 1024;
+/** While a reader holds it, the log may grow to the size of the store, or to this if that is more. */
+const HELD_LOG_BYTES = 2 * MAX_LOG_BYTES;
 /** A slower writer has time to spare, and is not worth a thread's memory. */
 const BUSY_WRITER_MS = 2000;
 /** A thread that takes longer is not waited for again until it has finished. */
@@ -23,21 +27,23 @@ export interface CheckpointSettings {
  * another thread does it sooner, so that waiting for the disk overlaps with decoding the next batch.
  */
 export class Checkpointer {
+  readonly #database: Database;
   readonly #settings: CheckpointSettings;
-  readonly #everyBytes: number;
+  readonly #logBytes: number;
+  readonly #heldLogBytes: number;
   #thread: Worker | undefined;
   #bytes = 0;
   #since = performance.now();
   #awaited = false;
 
   constructor(database: Database, retention: Retention) {
-    const logBytes = Math.ceil(Math.min(MAX_LOG_BYTES, retention.maxBytes / 4));
+    const logBytes = (this.#logBytes = Math.ceil(Math.min(MAX_LOG_BYTES, retention.maxBytes / 4)));
     const logPages = logBytes / database.number('PRAGMA page_size');
     database.sqlite.pragma(`wal_autocheckpoint = ${Math.ceil((logPages * 7) / 8)}`);
     database.sqlite.pragma(`journal_size_limit = ${logBytes}`);
     this.#settings = { file: resolve(database.file), state: new Int32Array(new SharedArrayBuffer(4)) };
-    // Records take up half as much again in the log.
-    this.#everyBytes = logBytes / 2;
+    this.#database = database;
+    this.#heldLogBytes = Math.max(HELD_LOG_BYTES, retention.maxBytes);
   }
 
   wrote(recordBytes: number): void {
@@ -45,7 +51,8 @@ export class Checkpointer {
   }
 
   afterCommit(): void {
-    if (this.#bytes < this.#everyBytes) return;
+    // Records take up half as much again in the log.
+    if (this.#bytes < this.#logBytes / 2) return;
     const busy = performance.now() - this.#since < BUSY_WRITER_MS;
     this.#bytes = 0;
     this.#since = performance.now();
@@ -55,15 +62,43 @@ export class Checkpointer {
     if (this.#awaited) this.#thread.postMessage(undefined);
   }
 
-  /** The log only starts over when all of it has been copied before the next write. */
+  /** Throws rather than let a forgotten reader fill the disk. */
   beforeTransaction(): void {
+    this.#awaitThread();
+    if (this.#logSize() <= this.#heldLogBytes || this.#truncate() !== 'held') return;
+    const message = `The database ${this.#database.file} is held by another program's open read transaction. End it.`;
+    throw Object.assign(new UserError(message), { code: 'SQLITE_BUSY' });
+  }
+
+  /** Gives back the space of an overgrown log, which otherwise takes further writes. It waits for no reader. */
+  shrinkLog(): void {
+    if (this.#logSize() <= this.#logBytes) return;
+    const { sqlite } = this.#database;
+    const waitMs = sqlite.pragma('busy_timeout', { simple: true }) as number;
+    sqlite.pragma('busy_timeout = 0');
+    this.#truncate();
+    sqlite.pragma(`busy_timeout = ${waitMs}`);
+  }
+
+  close(): void {
+    this.#awaitThread();
+    void this.#thread?.terminate();
+  }
+
+  /** The log only starts over when all of it has been copied before the next write. */
+  #awaitThread(): void {
     if (this.#awaited) Atomics.wait(this.#settings.state, 0, BUSY, MAX_WAIT_MS);
     this.#awaited = false;
   }
 
-  close(): void {
-    this.beforeTransaction();
-    void this.#thread?.terminate();
+  #logSize(): number {
+    return statSync(`${this.#settings.file}-wal`, { throwIfNoEntry: false })?.size ?? 0;
+  }
+
+  #truncate(): 'done' | 'held' | 'being-copied' {
+    const [result] = this.#database.sqlite.pragma('wal_checkpoint(TRUNCATE)') as { busy: number; log: number }[];
+    if (!result?.busy) return 'done';
+    return result.log === -1 ? 'being-copied' : 'held';
   }
 
   #start(): Worker {

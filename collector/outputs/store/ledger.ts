@@ -121,6 +121,7 @@ export class Ledger {
       });
     }
     this.#retainer.shrinkFile();
+    this.#checkpointer.shrinkLog();
   }
 
   /** Indexes what still waits. */
