@@ -1,4 +1,5 @@
 import { jsonStart } from './json.ts';
+import { parseTime } from './record.ts';
 import type { CallError, Direction, Finding, Protocol, TrafficRecord, Transport } from './record.ts';
 import { shorten } from './shorten.ts';
 import { isActive, isTerminal, type State } from './states.ts';
@@ -146,7 +147,7 @@ function advances({ state }: IntentSummary, record: TrafficRecord): boolean {
 function elapsedMs(summary: IntentSummary, record: TrafficRecord): number {
   // A lone call's own duration is finer than the whole milliseconds of `time`.
   if (summary.records === 2 && record.durationMs !== undefined) return record.durationMs;
-  return record.time === summary.time ? 0 : Date.parse(record.time) - Date.parse(summary.time);
+  return parseTime(record.time) - parseTime(summary.time);
 }
 
 /** What a record says: its text, or else its payload, unless that is only A2A's own structure. It may end past `length`. */

@@ -26,6 +26,12 @@ export class Memo<Value> {
   }
 }
 
+/** For a function that is mostly given what it was given last. */
+export function rememberingLast<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  let last: { key: Key; value: Value } | undefined;
+  return (key) => (last && last.key === key ? last : (last = { key, value: compute(key) })).value;
+}
+
 /** A copy to keep, where a slice would keep the whole body that it came from alive. */
 export function detach(text: string): string {
   return ` ${text}`.slice(1);

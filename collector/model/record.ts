@@ -1,3 +1,4 @@
+import { Memo, rememberingLast } from './memo.ts';
 import type { State } from './states.ts';
 
 export type RecordType = 'request' | 'response' | 'event' | 'control' | 'finding' | 'gap' | 'replay' | 'log';
@@ -131,17 +132,17 @@ export interface TrafficRecord {
   truncated?: true;
 }
 
-let lastMillisecond = NaN;
-let lastIsoTime = '';
+const formatMillisecond = rememberingLast((time: number) => new Date(time).toISOString());
+const parsedTimes = new Memo(Date.parse);
 
 /** Formatting a date costs more than decoding a small message, and neighbours share their millisecond. */
 export function isoTime(time: number): string {
-  const millisecond = Math.floor(time);
-  if (millisecond !== lastMillisecond) {
-    lastIsoTime = new Date(millisecond).toISOString();
-    lastMillisecond = millisecond;
-  }
-  return lastIsoTime;
+  return formatMillisecond(Math.floor(time));
+}
+
+/** `Date.parse`, for a time that many records share. */
+export function parseTime(time: string): number {
+  return parsedTimes.get(time);
 }
 
 /** Lays out the common fields at once, which fixes their order in a line and keeps one object shape. */

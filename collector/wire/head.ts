@@ -12,14 +12,17 @@ export interface Head {
 
 export function parseHead(text: string): Head {
   const lineEnd = endOfLine(text, 0);
-  const [first = '', second = '', third = ''] = text.slice(0, lineEnd).trimEnd().split(' ', 3);
-  const headers = parseHeaders(text, lineEnd + 1);
-  return first.startsWith('HTTP/')
-    ? { version: first.slice(5), method: '', target: '', status: Number(second), headers }
-    : { version: third.slice(5), method: first, target: second, status: 0, headers };
+  const { version, method, target, status } = startLines.get(text.slice(0, lineEnd));
+  return { version, method, target, status, headers: parseHeaders(text, lineEnd + 1) };
 }
 
-/** Nearly every line has been seen before, and its shared strings are quick to compare and to look up later. */
+// Nearly every line has been seen before, and its shared strings are quick to compare and to look up later.
+const startLines = new Memo((line): Omit<Head, 'headers'> => {
+  const [first = '', second = '', third = ''] = line.trimEnd().split(' ', 3);
+  return first.startsWith('HTTP/')
+    ? { version: first.slice(5), method: '', target: '', status: Number(second) }
+    : { version: third.slice(5), method: first, target: second, status: 0 };
+});
 const headerLines = new Memo((line): Header | null => {
   const colon = line.indexOf(':');
   return colon > 0 ? [line.slice(0, colon), line.slice(colon + 1).trim()] : null;

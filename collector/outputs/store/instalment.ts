@@ -2,7 +2,7 @@ import { ID_FIELDS, type Field, type Subject } from '../../filter/fields.ts';
 import { visitTexts } from '../../filter/searchable.ts';
 import { isUuid } from '../../filter/words.ts';
 import type { IntentSummary } from '../../model/intent.ts';
-import type { TrafficRecord } from '../../model/record.ts';
+import { parseTime, type TrafficRecord } from '../../model/record.ts';
 import { FACETS, facetTerm, idTerm, INTENT_STATE, textWords } from './terms.ts';
 import { buildFilter } from './word-filter.ts';
 
@@ -36,10 +36,9 @@ export class Instalment {
     this.#addFields(record, time);
     const { intentId, contextId, messageId } = record;
     visitTexts(record, (text) => {
-      // A payload repeats the record's own ids, and comparing is quicker than finding them in the set.
-      const isOwnId = text === intentId || text === contextId || text === messageId;
       if (!isUuid(text)) this.#texts.push(text);
-      else if (!isOwnId) this.ids.add(text);
+      // A payload repeats the record's own ids, and comparing is quicker than finding them in the set.
+      else if (text !== intentId && text !== contextId && text !== messageId) this.ids.add(text);
     });
   }
 
@@ -54,7 +53,7 @@ export class Instalment {
   finish(onFacet: (facet: string, value: string) => void): { terms: string; words: Buffer } {
     const states = new Set<string>();
     for (const intent of this.intents) {
-      this.#addFields(intent, Date.parse(intent.time));
+      this.#addFields(intent, parseTime(intent.time));
       states.add(intent.state);
     }
     const terms: string[] = [];

@@ -2,7 +2,7 @@ import type { Entry, Join } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
 import type { Lines } from '../../model/lines.ts';
-import { SEVERITIES } from '../../model/record.ts';
+import { parseTime, SEVERITIES } from '../../model/record.ts';
 import { Checkpointer } from './checkpointer.ts';
 import type { Database } from './database.ts';
 import { Indexer } from './indexer.ts';
@@ -36,8 +36,6 @@ export class Ledger {
   readonly #checkpointer: Checkpointer;
   /** The indexer has seen the records up to here. */
   #seenId = 0;
-  #isoTime = '';
-  #time = 0;
 
   constructor(database: Database, retention: Retention) {
     this.database = database;
@@ -76,7 +74,7 @@ export class Ledger {
       const { payloadBytes, raw, rawEnd } = rawColumns(entry);
       const { id, exchange } = record;
       const owner = record.intentKey ?? exchange ?? id;
-      const time = this.#timeOf(record.time);
+      const time = parseTime(record.time);
       const line = lines.bytesOf(index);
       records.push(id, owner, exchange, time, record.durationMs, origin, originId);
       records.push(payloadBytes, line, identityHeader, raw, rawEnd);
@@ -173,12 +171,6 @@ export class Ledger {
   #rowOf(intent: IntentSummary): unknown[] {
     const { intentKey, time, state, durationMs, from, to, findings } = intent;
     const worst = findings[0] && SEVERITIES.findLast((level) => findings.some(({ severity }) => severity === level));
-    return [intentKey, this.#timeOf(time), state, durationMs, from, to, worst, JSON.stringify(intent)];
-  }
-
-  /** Neighbours share their millisecond. */
-  #timeOf(isoTime: string): number {
-    if (isoTime !== this.#isoTime) this.#time = Date.parse((this.#isoTime = isoTime));
-    return this.#time;
+    return [intentKey, parseTime(time), state, durationMs, from, to, worst, JSON.stringify(intent)];
   }
 }

@@ -1,6 +1,7 @@
 import type { Keyring, PayloadKey } from '../../keys/keyring.ts';
 import type { Entry } from '../../model/batch.ts';
 import { messageOf } from '../../model/errors.ts';
+import { rememberingLast } from '../../model/memo.ts';
 import type { Content } from '../content.ts';
 import type { Envelope } from './envelope.ts';
 import type { EnvelopeFacts, SealFacts } from './facts.ts';
@@ -10,6 +11,7 @@ import { checkIdentity } from './identity.ts';
 import { checkPayload, open, sealedParts, TAG_LENGTH } from './seal.ts';
 
 const CIPHER_METADATA = new Set(['gcm_nonce', 'tag', 'sig']);
+const formatExpiry = rememberingLast(formatTime);
 
 /** Keeps a body that holds a credential out of the store. */
 export function withhold(entry: Entry): void {
@@ -44,7 +46,7 @@ export function showEnvelope(entry: Entry, envelope: Envelope, content: Content)
     else hasOwnMetadata = true;
   }
   if (hasOwnMetadata) metadata = masked(entry, content, Object.fromEntries(envelope.metadata));
-  entry.record.envelope = { expiresAt: formatTime(envelope.expiresAt), metadata, layout: undefined };
+  entry.record.envelope = { expiresAt: formatExpiry(envelope.expiresAt), metadata, layout: undefined };
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { LRUCache } from 'lru-cache';
+import { parseTime } from '../../../model/record.ts';
 import { formatDuration } from '../../../model/units.ts';
 import { headerValue } from '../../../wire/head.ts';
 import { recent } from '../history/recent.ts';
@@ -31,7 +32,7 @@ function knownHashFault(hash: string, capabilities: readonly string[]): string {
 
 /** The least by which the receiver's clock is ahead of the capture's, or behind it when negative. */
 function receiverSkew({ call }: EnvelopeSeen): number {
-  const date = Date.parse(headerValue(call.response?.headers ?? [], 'date') ?? '');
+  const date = parseTime(headerValue(call.response?.headers ?? [], 'date') ?? '');
   return Math.max(0, date - (call.respondedAt ?? Infinity)) + Math.min(0, date + DATE_LAG_MS - call.startedAt);
 }
 

@@ -1,4 +1,4 @@
-import type { RecordType } from '../../../model/record.ts';
+import { parseTime, type RecordType } from '../../../model/record.ts';
 import { formatDuration } from '../../../model/units.ts';
 import type { EnvelopeFacts } from '../../../protocols/envelope/facts.ts';
 import type { Rule, Scope, Seen } from '../rule.ts';
@@ -16,7 +16,7 @@ export function intents(...types: RecordType[]): Scope {
 
 /** How long before a call began a time lies; NaN without one. */
 export function msBefore({ call }: Seen, time: string | undefined): number {
-  return time === undefined ? NaN : call.startedAt - Date.parse(time);
+  return time === undefined ? NaN : call.startedAt - parseTime(time);
 }
 
 /** A sentence without its full stop, if `what` had expired when the call began. */
