@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseFilter } from '../../collector/filter/index.ts';
 import { jsonStart } from '../../collector/model/json.ts';
+import { printable } from '../../collector/model/printable.ts';
 import { shorten } from '../../collector/model/shorten.ts';
 import { LineFormatter } from '../../collector/outputs/lines/formatter.ts';
 import { numberBatch } from '../../collector/outputs/store/numbering.ts';
@@ -122,6 +123,14 @@ test('printed lines hold on to little more memory than they fill', () => {
   const { bytes } = formatter.formatBatch(entries, numberBatch(batchOf(...entries), 0));
   expect(JSON.parse(bytes).id).toBe(1);
   expect(bytes.buffer.byteLength).toBeLessThanOrEqual(2 * bytes.length);
+});
+
+test('every character is printed as it is where that is safe, and escaped where it is not', () => {
+  const codes = [...Array(0x3100).keys(), 0xd800, 0xfeff, 0xffff, 0x1f600];
+  const entries = codes.map((code) => entryOf(undefined, { text: `“${String.fromCodePoint(code)}` }));
+  const formatter = new LineFormatter({ maxLineBytes: 16_384, payloads: true });
+  const stored = numberBatch(batchOf(...entries), 0);
+  expect(formatter.formatBatch(entries, stored).texts()).toEqual(stored.texts().map(printable));
 });
 
 test('a preview is the start of the whole JSON, in whole characters', () => {

@@ -1,12 +1,11 @@
-import { isAscii } from 'node:buffer';
 import { matchesRecord, parseFilter, type Filter } from '../../filter/index.ts';
 import type { Entry } from '../../model/batch.ts';
 import { Lines } from '../../model/lines.ts';
+import { isPrintableJson } from '../../model/printable.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import { fitLine } from './shorten.ts';
 import { formatTerminalLine, type Terminal } from './terminal.ts';
 
-const DELETE = 0x7f;
 const WITHHELD = '(withheld by --no-payloads)';
 
 /** Plain data, so that it can cross to a thread. */
@@ -42,12 +41,12 @@ export class LineFormatter {
     const { bytes } = jsons;
     // Lines that wait for a stalled stdout keep their whole buffer alive.
     const isSnug = 2 * bytes.length >= bytes.buffer.byteLength;
-    if (isSnug && !this.#filter && entries.every(isWhole) && needsNoEscape(bytes)) return jsons;
+    if (isSnug && !this.#filter && entries.every(isWhole) && isPrintableJson(bytes)) return jsons;
     const output = new Lines(0);
     entries.forEach((entry, index) => {
       if (!this.#isPrinted(entry.record)) return;
       const json = jsons.bytesOf(index);
-      if (isWhole(entry, index) && needsNoEscape(json)) output.addBytes(json);
+      if (isWhole(entry, index) && isPrintableJson(json)) output.addBytes(json);
       else output.add(this.#line(entry.record, json));
     });
     return output;
@@ -64,11 +63,6 @@ export class LineFormatter {
     if (terminal) return formatTerminalLine(shown, terminal);
     return fitLine(shown, (payloads && json) || JSON.stringify(shown), maxLineBytes);
   }
-}
-
-/** JSON has escaped the other control characters of ASCII. */
-function needsNoEscape(json: Buffer): boolean {
-  return isAscii(json) && !json.includes(DELETE);
 }
 
 /** Errors and findings can quote a body, so their messages go too. Their codes and hints stay. */
