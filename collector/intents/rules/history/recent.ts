@@ -3,6 +3,9 @@ import { hashText } from '../../../model/hash.ts';
 import { isObject } from '../../../model/json.ts';
 
 const USUAL_KEY_LENGTH = 64;
+/** Spelling out a fraction costs more than hashing a sentence. */
+const number = new Float64Array(1);
+const numberHalves = new Int32Array(number.buffer);
 
 /** The latest `count` or so entries. Keys come from traffic, so their length is bounded too. */
 export function recent<Value extends object | string | number | boolean>(count: number): LRUCache<string, Value> {
@@ -16,6 +19,11 @@ export function recent<Value extends object | string | number | boolean>(count: 
 /** A checksum of a JSON value that ignores the order of keys, which protobuf does not keep. */
 export function fingerprint(value: unknown, seed?: number): number {
   if (typeof value === 'string') return hashText(value, seed);
+  if (typeof value === 'number') {
+    // Adding makes -0 into 0.
+    number[0] = value + 0;
+    return numberHalves.reduce((sum, half) => scatter(sum ^ half), hashText('#', seed));
+  }
   if (Array.isArray(value)) {
     const sum = value.reduce<number>((before, item) => fingerprint(item, hashText(',', before)), hashText('[', seed));
     return hashText(']', sum);
