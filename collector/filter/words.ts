@@ -38,9 +38,12 @@ export function wordsOf(text: string): string[] {
   return fold(text).match(WORD) ?? [];
 }
 
-/** The words of `wordsOf` with only ASCII between them, and each unspaced one as `spell` writes it. */
-export function spacedOut(text: string, spell: (run: string) => string): string {
-  const spaceOut = (_: string, run?: string): string => (run === undefined ? ' ' : ` ${spell(run)} `);
+/** The words of `wordsOf` with only ASCII between them. The unspaced ones go to `unspaced` instead. */
+export function spacedWords(text: string, unspaced: string[]): string {
+  const spaceOut = (_: string, run?: string): string => {
+    if (run !== undefined) unspaced.push(run);
+    return ' ';
+  };
   return fold(text).replace(/[^\0-\x7f]+/g, (foreign) => foreign.replace(UNSPACED_OR_GAP, spaceOut));
 }
 

@@ -6,6 +6,15 @@ export interface ExchangeHandle {
   id: number;
 }
 
+/** What the search index takes from a record's content. */
+export interface Searchable {
+  words: string;
+  /** Text in scripts where a word can start at any character. */
+  unspaced: string;
+  /** Those beside the record's own ids. */
+  uuids: string[];
+}
+
 /** A record on its way into the store, which fills in `id`, `exchange` and `intentKey`. */
 export interface Entry {
   record: TrafficRecord;
@@ -18,6 +27,8 @@ export interface Entry {
   payloadJson?: Uint8Array;
   /** The body as sent, after any content encoding is undone. Absent when it held a credential. */
   raw?: Uint8Array;
+  /** Worked out by the store unless it is given. */
+  searchable?: Searchable;
   /** The whole identity header. It never leaves the database. */
   identityHeader?: string;
 }

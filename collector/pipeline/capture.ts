@@ -9,8 +9,10 @@ import type { IntentSummary } from '../model/intent.ts';
 import type { Lines } from '../model/lines.ts';
 import { createGap, type Report } from '../model/notes.ts';
 import type { TrafficRecord } from '../model/record.ts';
+import { searchableOf } from '../outputs/store/terms.ts';
 import { StoreWriter } from '../outputs/store/writer.ts';
 import { A2aCodec } from '../protocols/a2a/codec.ts';
+import type { Message } from '../protocols/codec.ts';
 import { Decoder } from '../protocols/decoder.ts';
 import { EnvelopeCodec } from '../protocols/envelope/codec.ts';
 import { Masker } from '../protocols/masking/masker.ts';
@@ -56,7 +58,12 @@ export class Capture {
       new McpCodec(),
       new A2aCodec({ onCard: (card) => masker.learnCard(card) }),
     ];
-    this.#decoder = new Decoder({ codecs, limits, source, emit: (message) => tracker.message(message) }, masker);
+    const emit = (message: Message): void => {
+      tracker.message(message);
+      // By the end of the batch, its payload would have left the processor's cache.
+      message.searchable = searchableOf(message.record);
+    };
+    this.#decoder = new Decoder({ codecs, limits, source, emit }, masker);
   }
 
   accept(event: WireEvent): void {

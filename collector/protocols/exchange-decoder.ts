@@ -216,6 +216,7 @@ export class ExchangeDecoder {
       intent: undefined,
       advanced: undefined,
       payloadJson: undefined,
+      searchable: undefined,
       raw,
       call,
       time,

@@ -2,11 +2,11 @@ import Database from 'better-sqlite3';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { wordsOf } from '../../collector/filter/words.ts';
-import { textWords, wordConditions } from '../../collector/outputs/store/terms.ts';
+import { searchableOf, wordConditions } from '../../collector/outputs/store/terms.ts';
 import { buildFilter } from '../../collector/outputs/store/word-filter.ts';
 
 const sqlite = new Database(':memory:');
-const filterOf = (texts) => buildFilter([textWords(texts)]);
+const filterOf = (texts) => buildFilter([searchableOf({ payload: texts, findings: [] })]);
 
 function passes(bits, words, lastMayGoOn) {
   const condition = wordConditions(words, lastMayGoOn).join(' AND ');
@@ -30,6 +30,15 @@ test('every word of its texts passes, and so does every start of one', () => {
     }),
     { seed: 7, numRuns: 150 },
   );
+});
+
+test('in unspaced scripts every piece of a run passes, and other orders of its characters seldom do', () => {
+  const run = [...'上海的天气𠀀很好っ서울'];
+  const bits = filterOf([`x${run.join('')}y`]);
+  const pieces = run.flatMap((_, start) => [1, 2, 3].map((length) => run.slice(start, start + length).join('')));
+  expect(pieces.filter((piece) => !passes(bits, wordsOf(piece), false))).toEqual([]);
+  const reversed = run.slice(1).map((character, index) => character + run[index]);
+  expect(reversed.filter((piece) => passes(bits, wordsOf(piece), false)).length).toBeLessThan(3);
 });
 
 test.each([10, 1000, 3000, 100_000])('with %i ids, their near neighbours seldom pass', (count) => {

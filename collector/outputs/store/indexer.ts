@@ -1,3 +1,4 @@
+import type { Entry } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import type { Database } from './database.ts';
@@ -33,8 +34,8 @@ export class Indexer {
     this.#records = MAX_WAITING_RECORDS;
   }
 
-  addRecord(owner: number, record: TrafficRecord, time: number, bytes: number): void {
-    this.#instalment(owner).addRecord(record, time, bytes);
+  addRecord(owner: number, entry: Entry, time: number, bytes: number): void {
+    this.#instalment(owner).addRecord(entry, time, bytes);
     this.#records += 1;
     this.#bytes += bytes;
   }
@@ -50,7 +51,7 @@ export class Indexer {
     );
     const owners = new Set<number>();
     for (const { owner, time, line, raw } of rows.iterate(parameter)) {
-      this.addRecord(owner, JSON.parse(line) as TrafficRecord, time, line.length + raw);
+      this.addRecord(owner, { record: JSON.parse(line) as TrafficRecord }, time, line.length + raw);
       owners.add(owner);
     }
     for (const owner of owners) {
@@ -104,11 +105,6 @@ export class Indexer {
     for (const { id, words } of documents) database.run('INSERT INTO words VALUES (?, ?)', id, words);
     for (const { id, terms } of documents) database.run('INSERT INTO search (rowid, terms) VALUES (?, ?)', id, terms);
     this.discard();
-  }
-
-  /** Call it after a batch whose terms will go on waiting. */
-  compact(): void {
-    for (const instalment of this.#waiting.values()) instalment.compact();
   }
 
   discard(): void {

@@ -1,9 +1,8 @@
 import { ID_FIELDS, type Field, type Subject } from '../../filter/fields.ts';
-import { visitTexts } from '../../filter/searchable.ts';
-import { isUuid } from '../../filter/words.ts';
+import type { Entry, Searchable } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
-import { parseTime, type TrafficRecord } from '../../model/record.ts';
-import { FACETS, facetTerm, idTerm, INTENT_STATE, textWords } from './terms.ts';
+import { parseTime } from '../../model/record.ts';
+import { FACETS, facetTerm, idTerm, INTENT_STATE, searchableOf } from './terms.ts';
 import { buildFilter } from './word-filter.ts';
 
 const NO_PATH: readonly string[] = [];
@@ -25,28 +24,16 @@ export class Instalment {
   bytes = 0;
   readonly ids = new Set<string>();
   readonly intents = new Set<IntentSummary>();
-  readonly #texts: string[] = [];
-  readonly #words: string[] = [];
+  readonly #texts: Searchable[] = [];
   readonly #facets: FacetValues[] = FACETS.map((field) => ({ field, values: new Set(), latest: undefined }));
 
-  addRecord(record: TrafficRecord, time: number, bytes: number): void {
+  addRecord({ record, searchable = searchableOf(record) }: Entry, time: number, bytes: number): void {
     this.firstId = Math.min(this.firstId, record.id);
     this.lastId = Math.max(this.lastId, record.id);
     this.bytes += bytes;
     this.#addFields(record, time);
-    const { intentId, contextId, messageId } = record;
-    visitTexts(record, (text) => {
-      if (!isUuid(text)) this.#texts.push(text);
-      // A payload repeats the record's own ids, and comparing is quicker than finding them in the set.
-      else if (text !== intentId && text !== contextId && text !== messageId) this.ids.add(text);
-    });
-  }
-
-  /** Lets go of the texts, which the garbage collector would otherwise have to move. */
-  compact(): void {
-    if (this.#texts.length === 0) return;
-    this.#words.push(textWords(this.#texts));
-    this.#texts.length = 0;
+    this.#texts.push(searchable);
+    for (const uuid of searchable.uuids) this.ids.add(uuid);
   }
 
   /** The rows for the index. Intents are read now, as they finally stand. */
@@ -64,8 +51,7 @@ export class Instalment {
     for (const state of states) addFacet(INTENT_STATE, state);
     for (const { field, values } of this.#facets) for (const value of values) addFacet(field.name, String(value));
     for (const id of this.ids) terms.push(idTerm(id));
-    this.compact();
-    return { terms: terms.join(' '), words: buildFilter(this.#words.splice(0)) };
+    return { terms: terms.join(' '), words: buildFilter(this.#texts) };
   }
 
   #addFields(subject: Subject, time: number): void {

@@ -52,7 +52,6 @@ export class Ledger {
         const result = work(this.#catchUp());
         const overflowing = this.#retainer.overflowing();
         if (overflowing || this.#indexer.due) this.#indexer.write();
-        else this.#indexer.compact();
         if (overflowing) this.#retainer.makeRoom();
         return result;
       });
@@ -79,7 +78,7 @@ export class Ledger {
       records.push(id, owner, exchange, time, record.durationMs, origin, originId);
       records.push(payloadBytes, line, identityHeader, raw, rawEnd);
       const bytes = line.length + (raw?.length ?? 0);
-      this.#indexer.addRecord(owner, record, time, bytes);
+      this.#indexer.addRecord(owner, entry, time, bytes);
       this.#checkpointer.wrote(bytes);
       this.#seenId = id;
       if (intent) intents.add(intent);

@@ -1,9 +1,12 @@
 /** How texts, ids and facets are spelled in the search index, by the writer and by a search. */
 import { FIELDS, type Field } from '../../filter/fields.ts';
-import { fold, isAscii, isUnspaced, isUuid, spacedOut } from '../../filter/words.ts';
+import { visitTexts } from '../../filter/searchable.ts';
+import { fold, isAscii, isUnspaced, isUuid, spacedWords } from '../../filter/words.ts';
+import type { Searchable } from '../../model/batch.ts';
 import { hashText } from '../../model/hash.ts';
+import type { TrafficRecord } from '../../model/record.ts';
 import { BUCKET_SPAN } from './schema.ts';
-import { mayHave } from './word-filter.ts';
+import { mayHave, mayHaveRun } from './word-filter.ts';
 
 /** No UUID starts with it, and the tokenizer takes it for a letter. */
 const MARK = '§';
@@ -36,27 +39,27 @@ export function facetTerm(facet: string, value: string): string {
   return MARK + hash(`${facet}:${value}`);
 }
 
-/** The word filter splits and folds ASCII itself. Unspaced scripts are indexed as overlapping pairs of characters. */
-export function textWords(texts: readonly string[]): string {
+export function searchableOf(record: TrafficRecord): Searchable {
+  const { intentId, contextId, messageId } = record;
+  const texts: string[] = [];
+  const uuids: string[] = [];
+  visitTexts(record, (text) => {
+    if (!isUuid(text)) texts.push(text);
+    else if (text !== intentId && text !== contextId && text !== messageId) uuids.push(text);
+  });
   const joined = texts.join(' ');
-  if (isAscii(joined)) return joined;
-  return Array.from(new Set(texts), (text) => (isAscii(text) ? text : spacedOut(text, pairsOf))).join(' ');
-}
-
-/** With spaces between them. The last character stands alone, so that each one starts a term. */
-function pairsOf(run: string): string {
-  // "abc" becomes "ab bc c" by writing each later character twice, around a space.
-  return run.replace(/(?!^)./gu, '$& $&');
+  // The word filter splits and folds ASCII itself.
+  if (isAscii(joined)) return { words: joined, unspaced: '', uuids };
+  const runs: string[] = [];
+  const words = Array.from(new Set(texts), (text) => (isAscii(text) ? text : spacedWords(text, runs)));
+  return { words: words.join(' '), unspaced: runs.join(' '), uuids };
 }
 
 /** Conditions on a word filter, which that of every text with these words in a row satisfies. */
 export function wordConditions(words: readonly string[], lastMayGoOn: boolean): string[] {
-  return words.flatMap((word, index) => {
-    if (!isUnspaced(word)) return mayHave(word, lastMayGoOn && index === words.length - 1);
-    return pairsOf(word)
-      .split(' ')
-      .map((pair) => mayHave(pair, true));
-  });
+  return words.flatMap((word, index) =>
+    isUnspaced(word) ? mayHaveRun(word) : mayHave(word, lastMayGoOn && index === words.length - 1),
+  );
 }
 
 export function uuidPrefixQuery(start: string): string {

@@ -1,15 +1,18 @@
 /**
  * A Bloom filter of the words of some texts, and of every start of those words. Writing it costs a few nanoseconds a
- * character, where FTS5 takes a hundred for a word; in return a search has to look at every filter.
+ * character, where FTS5 takes a hundred for a word; in return a search has to look at every filter. Of unspaced scripts
+ * it has each UTF-16 unit, and each pair of neighbours.
  *
  * An entry's hash picks one block of 32 bits, and one bit in each of its bytes.
  */
+
+import type { Searchable } from '../../model/batch.ts';
 
 /** Keeps false hits under 2%. */
 const ENTRIES_PER_BLOCK = 2.5;
 /** A filter that is too small for its text only has more false hits. */
 const MAX_BLOCKS = 2 ** 20;
-const MOST_ENTRIES_PER_CHARACTER = 0.5;
+const MOST_ENTRIES_PER_CHARACTER = { words: 0.5, unspaced: 1.5 };
 const SAMPLE_BLOCKS = 512;
 const HEX_DIGITS = '0123456789ABCDEF';
 
@@ -39,10 +42,15 @@ function blocksFor(entries: number): number {
 }
 
 /** Outside ASCII, the texts must be folded already, and have nothing but letters. */
-export function buildFilter(texts: readonly string[]): Buffer {
-  const size = blocksFor(texts.reduce((sum, { length }) => sum + length, 0) * MOST_ENTRIES_PER_CHARACTER);
+export function buildFilter(texts: readonly Searchable[]): Buffer {
+  const most = (kind: 'words' | 'unspaced'): number =>
+    texts.reduce((sum, text) => sum + text[kind].length, 0) * MOST_ENTRIES_PER_CHARACTER[kind];
+  const size = blocksFor(most('words') + most('unspaced'));
   const blocks = size > scratch.length ? new Int32Array(size) : scratch.subarray(0, size).fill(0);
-  for (const text of texts) addText(blocks, text);
+  for (const { words, unspaced } of texts) {
+    addWords(blocks, words);
+    addUnspaced(blocks, unspaced);
+  }
   // Most words repeat, so the filter is usually far emptier than it need be.
   const needed = Math.min(size, blocksFor(entriesIn(blocks)));
   for (let length = size; length > needed; length >>= 1) halve(blocks, length);
@@ -63,7 +71,7 @@ function entriesIn(blocks: Int32Array): number {
 }
 
 /** It has no branch that depends on where words end, as those are mispredicted. */
-function addText(blocks: Int32Array, text: string): void {
+function addWords(blocks: Int32Array, text: string): void {
   const shift = Math.clz32(blocks.length - 1);
   let hash = 0;
   for (let index = 0; index < text.length; index++) {
@@ -75,6 +83,22 @@ function addText(blocks: Int32Array, text: string): void {
   }
   hash = extend(hash, 0);
   (blocks[hash >>> shift] as number) |= bitsOf(hash);
+}
+
+function addUnspaced(blocks: Int32Array, text: string): void {
+  const shift = Math.clz32(blocks.length - 1);
+  for (let index = 0, single = 0; index < text.length; index++) {
+    const unit = text.charCodeAt(index);
+    const pair = extend(single, unit);
+    single = extend(0, unit);
+    (blocks[pair >>> shift] as number) |= bitsOf(pair);
+    (blocks[single >>> shift] as number) |= bitsOf(single);
+  }
+}
+
+/** Conditions like that of `mayHave`, for a folded piece of unspaced text. */
+export function mayHaveRun(run: string): string[] {
+  return run.split('').map((_, index) => mayHave(run.slice(index, index + 2), true));
 }
 
 /** An SQL condition on a filter in the column `bits`: it may have this folded word, or with `mayGoOn` one that starts so. */
