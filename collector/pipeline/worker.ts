@@ -1,12 +1,12 @@
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { UserError } from '../model/errors.ts';
+import { beginJob, giveWay } from '../model/give-way.ts';
 import type { Report } from '../model/notes.ts';
 import { LineFormatter } from '../outputs/lines/formatter.ts';
 import { Tally } from '../outputs/metrics/tally.ts';
 import type { OtlpSink } from '../outputs/otlp/sink.ts';
 import { Capture } from './capture.ts';
 import { unpackEvents } from './event-batch.ts';
-import { givingWay } from './give-way.ts';
 import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
 
 const port = parentPort as MessagePort;
@@ -46,10 +46,10 @@ async function serve(): Promise<void> {
   }
 
   port.on('message', ({ events, notes, tick, quietAt, last }: Job) => {
-    const giveWay = quietAt === undefined ? undefined : givingWay(quietAt);
+    beginJob(quietAt);
     unpackEvents(events, (event) => {
       capture.accept(event);
-      giveWay?.();
+      giveWay();
     });
     for (const note of notes) capture.note(note);
     if (tick !== undefined) capture.tick(tick);

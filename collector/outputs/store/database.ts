@@ -3,6 +3,7 @@ import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { codeOf, messageOf, UserError } from '../../model/errors.ts';
+import { giveWay } from '../../model/give-way.ts';
 import { APPLICATION_ID, FORMAT_VERSION, SCHEMA } from './schema.ts';
 
 const PAGE_BYTES = 16_384;
@@ -142,6 +143,7 @@ export class Database {
 
   /** Returns the number of rows changed. */
   run(sql: string, ...parameters: unknown[]): number {
+    giveWay();
     return this.statement(sql).run(...parameters).changes;
   }
 
@@ -154,7 +156,10 @@ export class Database {
       if (done + step > values.length) continue;
       // A statement that can fail alone would keep a journal of its own.
       const statement = this.statement(`INSERT OR ROLLBACK INTO ${table} VALUES ${Array(rows).fill(row).join()}`);
-      for (; done + step <= values.length; done += step) statement.run(...values.slice(done, done + step));
+      for (; done + step <= values.length; done += step) {
+        giveWay();
+        statement.run(...values.slice(done, done + step));
+      }
     }
   }
 

@@ -1,4 +1,5 @@
 import type { Entry } from '../../model/batch.ts';
+import { giveWay } from '../../model/give-way.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import type { Database } from './database.ts';
@@ -92,6 +93,7 @@ export class Indexer {
     const documents = [...this.#waiting]
       .sort(([left], [right]) => left - right)
       .map(([bucket, instalment]) => {
+        giveWay();
         const rows = instalment.finish((facet, value) => facets.set(`${facet}:${value}`, [facet, value, bucket]));
         return { id: bucket * BUCKET_SPAN + this.#extend(bucket, instalment), ...rows };
       });

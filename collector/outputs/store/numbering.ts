@@ -1,4 +1,5 @@
 import type { Batch, Entry } from '../../model/batch.ts';
+import { giveWay } from '../../model/give-way.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import { Lines } from '../../model/lines.ts';
 
@@ -30,6 +31,7 @@ export function numberBatch({ entries, joins }: Batch, lastId: number): Lines {
       record.intentKey = intent.intentKey ||= id;
     }
     addLine(lines, entry);
+    giveWay();
   }
   return lines;
 }
