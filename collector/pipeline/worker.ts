@@ -1,7 +1,7 @@
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { UserError } from '../model/errors.ts';
-import { beginJob, giveWay } from '../model/give-way.ts';
 import type { Report } from '../model/notes.ts';
+import { beginJob, giveWay } from '../outputs/give-way.ts';
 import { LineFormatter } from '../outputs/lines/formatter.ts';
 import { Tally } from '../outputs/metrics/tally.ts';
 import type { OtlpSink } from '../outputs/otlp/sink.ts';

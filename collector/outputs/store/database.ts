@@ -3,7 +3,7 @@ import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { codeOf, messageOf, UserError } from '../../model/errors.ts';
-import { giveWay } from '../../model/give-way.ts';
+import { giveWay } from '../give-way.ts';
 import { APPLICATION_ID, FORMAT_VERSION, SCHEMA } from './schema.ts';
 
 const PAGE_BYTES = 16_384;

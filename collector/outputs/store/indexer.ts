@@ -1,7 +1,7 @@
 import type { Entry } from '../../model/batch.ts';
-import { giveWay } from '../../model/give-way.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { TrafficRecord } from '../../model/record.ts';
+import { giveWay } from '../give-way.ts';
 import type { Database } from './database.ts';
 import { Instalment } from './instalment.ts';
 import { ownersOf, readIntent } from './rows.ts';

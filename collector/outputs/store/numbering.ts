@@ -1,7 +1,7 @@
 import type { Batch, Entry } from '../../model/batch.ts';
-import { giveWay } from '../../model/give-way.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import { Lines } from '../../model/lines.ts';
+import { giveWay } from '../give-way.ts';
 
 /** What a line usually has beyond its body. */
 const FIELD_BYTES = 1024;
