@@ -62,6 +62,9 @@ export async function startServer(answer, create = createServer) {
     if (json) response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(json));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections?.());
+  onTestFinished(() => {
+    server.close();
+    server.closeAllConnections?.();
+  });
   return { url: `http://127.0.0.1:${server.address().port}`, received };
 }
