@@ -65,7 +65,7 @@ export class Checkpointer {
   /** Throws rather than let a forgotten reader fill the disk. */
   beforeTransaction(): void {
     this.#awaitThread();
-    if (this.#logSize() <= this.#heldLogBytes || this.#truncate() !== 'held') return;
+    if (this.#logSize() <= this.#heldLogBytes || !this.#truncate().held) return;
     const message = `The database ${this.#database.file} is held by another program's open read transaction. End it.`;
     throw Object.assign(new UserError(message), { code: 'SQLITE_BUSY' });
   }
@@ -76,8 +76,11 @@ export class Checkpointer {
     const { sqlite } = this.#database;
     const waitMs = sqlite.pragma('busy_timeout', { simple: true }) as number;
     sqlite.pragma('busy_timeout = 0');
-    this.#truncate();
-    sqlite.pragma(`busy_timeout = ${waitMs}`);
+    try {
+      this.#truncate();
+    } finally {
+      sqlite.pragma(`busy_timeout = ${waitMs}`);
+    }
   }
 
   close(): void {
@@ -95,10 +98,10 @@ export class Checkpointer {
     return statSync(`${this.#settings.file}-wal`, { throwIfNoEntry: false })?.size ?? 0;
   }
 
-  #truncate(): 'done' | 'held' | 'being-copied' {
+  #truncate(): { held: boolean } {
     const [result] = this.#database.sqlite.pragma('wal_checkpoint(TRUNCATE)') as { busy: number; log: number }[];
-    if (!result?.busy) return 'done';
-    return result.log === -1 ? 'being-copied' : 'held';
+    // It is also busy while another checkpoint runs, and then gives no size for the log.
+    return { held: result?.busy === 1 && result.log !== -1 };
   }
 
   #start(): Worker {
