@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ExchangeHandle, Join } from '../../model/batch.ts';
 import { absorb, createSummary, summarize, type IntentSummary } from '../../model/intent.ts';
-import type { TrafficRecord } from '../../model/record.ts';
+import { parseTime, type TrafficRecord } from '../../model/record.ts';
 import type { Transferred } from '../../model/transfer.ts';
 import type { Database } from './database.ts';
 import type { CopiedEntry } from './ledger.ts';
@@ -98,7 +98,7 @@ export class CopyBatch {
 
   /** The time tells apart the records of two copies of one file, which go on with the same numbers. */
   #storedId(origin: number, { id, time }: TrafficRecord): number {
-    const ms = Date.parse(time);
+    const ms = parseTime(time);
     const copy = this.#database.number(
       'SELECT id FROM records WHERE origin = ? AND origin_id = ? AND time = ?',
       origin,

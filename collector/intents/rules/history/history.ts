@@ -1,4 +1,5 @@
 import type { IntentSummary } from '../../../model/intent.ts';
+import { parseTime } from '../../../model/record.ts';
 import type { A2aFacts } from '../../../protocols/a2a/facts.ts';
 import type { EnvelopeFacts } from '../../../protocols/envelope/facts.ts';
 import type { Seen } from '../rule.ts';
@@ -28,7 +29,7 @@ export class History {
   lostAt = -Infinity;
 
   lostSince(intent: IntentSummary): boolean {
-    return this.lostAt !== -Infinity && this.lostAt >= Date.parse(intent.time);
+    return this.lostAt !== -Infinity && this.lostAt >= parseTime(intent.time);
   }
 
   learn(seen: Seen): void {
