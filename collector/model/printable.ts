@@ -12,7 +12,7 @@ export function printable(text: string): string {
   return text.replace(UNPRINTABLE, escape);
 }
 
-/** Whether `printable` would leave these lines of JSON as they are. Decoding them to find out costs ten times as much. */
+/** Whether `printable` would leave these lines of JSON as they are. It spares decoding them to find out. */
 export function isPrintableJson(utf8: Buffer): boolean {
   return FIRST_BYTES.every((first) => {
     for (let at = utf8.indexOf(first); at !== -1; at = utf8.indexOf(first, at + 1)) {

@@ -11,7 +11,7 @@ const PAYLOAD_KEY = ',"payload":';
 export const RAW = `iif(payload_bytes IS NULL, raw, CAST(raw || substr(CAST(line AS BLOB),
   instr(CAST(line AS BLOB), CAST('${PAYLOAD_KEY}' AS BLOB)) + ${PAYLOAD_KEY.length}, payload_bytes) || raw_end AS BLOB))`;
 
-export interface RawColumns {
+interface RawColumns {
   payloadBytes?: number;
   raw?: Uint8Array;
   rawEnd?: Uint8Array;
