@@ -2,8 +2,8 @@
 
 const NON_ASCII = /[^\0-\x7f]/;
 const UUID_SHAPE = '00000000-0000-0000-0000-000000000000';
-/** Spelled out digit by digit, which runs three times as fast as counted repeats. */
-const UUID = new RegExp(`^${UUID_SHAPE.replaceAll('0', '[0-9a-fA-F]')}$`);
+/** What stands for each ASCII character in that shape. A pattern's branches on random digits are mispredicted. */
+const SHAPE_CODES = Buffer.from(String.fromCharCode(...Array(0x80).keys()).replace(/[\da-f]/gi, '0'));
 const SHORTEST_UUID_PREFIX = 4;
 
 const LETTER = String.raw`\p{L}\p{N}\p{M}`;
@@ -62,7 +62,11 @@ export function phrasePattern(words: readonly string[]): RegExp {
 }
 
 export function isUuid(text: string): boolean {
-  return text.length === UUID_SHAPE.length && UUID.test(text);
+  if (text.length !== UUID_SHAPE.length) return false;
+  for (let index = 0; index < text.length; index++) {
+    if (SHAPE_CODES[Math.min(text.charCodeAt(index), 0x7f)] !== UUID_SHAPE.charCodeAt(index)) return false;
+  }
+  return true;
 }
 
 /** Whether this could be how a UUID starts, as when someone copies a shortened id. */

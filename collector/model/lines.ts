@@ -1,4 +1,6 @@
 const LINE_FEED = 0x0a;
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
 /** The most UTF-8 bytes for one UTF-16 unit. */
 const WIDEST = 3;
 
@@ -17,31 +19,73 @@ export class Lines {
     return this.#starts.length - 1;
   }
 
+  /** In bytes. */
+  get length(): number {
+    return this.#length;
+  }
+
   /** All lines, with their line ends. */
   get bytes(): Buffer<ArrayBuffer> {
     return this.#buffer.subarray(0, this.#length);
   }
 
-  /** Ends the line that `append` may have begun. */
   add(text: string): void {
     this.append(text);
-    this.#endLine();
+    this.endLine();
   }
 
   addBytes(line: Uint8Array): void {
     this.appendBytes(line);
-    this.#endLine();
+    this.endLine();
   }
 
   append(text: string): void {
-    if (this.#length + WIDEST * text.length >= this.#buffer.length) this.#makeRoom(Buffer.byteLength(text) + 1);
+    if (this.#length + WIDEST * text.length >= this.#buffer.length) this.#makeRoom(Buffer.byteLength(text));
     this.#length += this.#buffer.write(text, this.#length);
   }
 
   appendBytes(bytes: Uint8Array): void {
-    this.#makeRoom(bytes.length + 1);
+    this.#makeRoom(bytes.length);
     this.#buffer.set(bytes, this.#length);
     this.#length += bytes.length;
+  }
+
+  appendByte(byte: number): void {
+    this.#makeRoom(1);
+    this.#buffer[this.#length++] = byte;
+  }
+
+  /** For a short text, this is quicker than a call into Node. */
+  appendAscii(text: string): void {
+    this.#makeRoom(text.length);
+    for (let index = 0; index < text.length; index++) this.#buffer[this.#length++] = text.charCodeAt(index);
+  }
+
+  /** As a JSON string. */
+  appendQuoted(text: string): void {
+    this.#makeRoom(text.length + 2);
+    const buffer = this.#buffer;
+    let at = this.#length;
+    buffer[at++] = QUOTE;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code < 0x20 || code > 0x7f || code === QUOTE || code === BACKSLASH) return this.append(JSON.stringify(text));
+      buffer[at++] = code;
+    }
+    buffer[at++] = QUOTE;
+    this.#length = at;
+  }
+
+  /** Appends bytes that it has already. */
+  repeat(start: number, end: number): void {
+    this.#makeRoom(end - start);
+    this.#buffer.copyWithin(this.#length, start, end);
+    this.#length += end - start;
+  }
+
+  endLine(): void {
+    this.appendByte(LINE_FEED);
+    this.#starts.push(this.#length);
   }
 
   sizeOf(index: number): number {
@@ -59,11 +103,6 @@ export class Lines {
 
   texts(): string[] {
     return Array.from({ length: this.count }, (_, index) => this.textOf(index));
-  }
-
-  #endLine(): void {
-    this.#buffer[this.#length++] = LINE_FEED;
-    this.#starts.push(this.#length);
   }
 
   #makeRoom(bytes: number): void {

@@ -1,5 +1,7 @@
 const MAX_ENTRIES = 2048;
-const MAX_KEY_LENGTH = 2048;
+export const MAX_KEY_LENGTH = 2048;
+/** V8 copies shorter ones. */
+const SHORTEST_SLICE = 13;
 
 /** Remembers what a function gave for recent strings. A hit costs a third of an LRU's, so it forgets all at once. */
 export class Memo<Value> {
@@ -32,7 +34,7 @@ export function rememberingLast<Key, Value>(compute: (key: Key) => Value): (key:
   return (key) => (last && last.key === key ? last : (last = { key, value: compute(key) })).value;
 }
 
-/** A copy to keep, where a slice would keep the whole body that it came from alive. */
+/** A copy to keep. A slice would keep the whole body that it came from alive, and is slow to compare. */
 export function detach(text: string): string {
-  return ` ${text}`.slice(1);
+  return text.length < SHORTEST_SLICE ? text : [text[0], text.slice(1)].join('');
 }

@@ -16,6 +16,11 @@ export function beginJob(quietAt: number | undefined): void {
   turnStart = performance.now();
 }
 
+/** Whether the present job has time to spare for the relay's sake. */
+export function isGivingWay(): boolean {
+  return sentAt !== undefined;
+}
+
 /**
  * Call it often during a job. It pauses now and then, which lets the relay in on a shared core. A lower priority would
  * do that too, but starves the worker whenever other programs are busy.

@@ -122,6 +122,8 @@ export class Pipeline {
   #launch(): Promise<void> {
     // A batch that outlives one collection makes V8 allocate all later records as long-lived, a fifth slower.
     setFlagsFromString('--no-allocation-site-pretenuring');
+    // A sidecar has about one core, where the collector's helper threads only crowd out the relay.
+    setFlagsFromString('--no-parallel-scavenge');
     const worker = new Worker(new URL('./worker.js', import.meta.url), {
       workerData: this.#settings,
       resourceLimits: { maxYoungGenerationSizeMb: 48, maxOldGenerationSizeMb: 512 },

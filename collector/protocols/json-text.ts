@@ -4,6 +4,7 @@ import { isObject } from '../model/json.ts';
 const BRACE = /[{}]/;
 const SPACE = 0x20;
 const QUOTE = 0x22;
+const ROUNDED_DIGITS = 16;
 
 /** Whether `decides` accepts a character outside the strings. */
 function someStructure(text: string, decides: (character: string) => boolean): boolean {
@@ -40,6 +41,18 @@ export function hasMoreKeysThan(text: string, keys: number): boolean {
   }
   let count = 0;
   return atMost > keys && someStructure(text, (character) => character === ':' && ++count > keys);
+}
+
+/** Whether it has a run of digits that parsing would round. It reads back from where one would end, and so skips most. */
+export function mayHaveRoundedNumber(text: string): boolean {
+  for (let at = ROUNDED_DIGITS - 1, digits = 0; at < text.length;) {
+    if ((text.charCodeAt(at) ^ 0x30) > 9) {
+      at += ROUNDED_DIGITS;
+      digits = 0;
+    } else if (++digits === ROUNDED_DIGITS) return true;
+    else at--;
+  }
+  return false;
 }
 
 /**

@@ -1,12 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import type { Message } from './codec.ts';
 import type { Content } from './content.ts';
-import { spanOf } from './json-text.ts';
+import { mayHaveRoundedNumber, spanOf } from './json-text.ts';
 import type { CallMasker } from './masking/masker.ts';
 
 const EXCERPT_LENGTH = 200;
-/** Spelled out digit by digit, which lets V8 skip through a text. */
-const ROUNDED_NUMBER = new RegExp('\\d'.repeat(16));
 
 /** The last step of decoding: masks what `content.json()` has not, and drops raw bytes that hold a credential. */
 export function maskMessage(message: Message, content: Content, masker: CallMasker): void {
@@ -59,5 +57,5 @@ function sentJson(payload: unknown, source: Content): Buffer | undefined {
 
 /** Whether JSON, as it was sent, is one line in which a search sees the same words as in its value. */
 function standsInLine(json: string): boolean {
-  return !['\n', '\r', '\t', '\\u'].some((unwanted) => json.includes(unwanted)) && !ROUNDED_NUMBER.test(json);
+  return !['\n', '\r', '\t', '\\u'].some((unwanted) => json.includes(unwanted)) && !mayHaveRoundedNumber(json);
 }

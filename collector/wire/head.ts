@@ -1,4 +1,4 @@
-import { Memo } from '../model/memo.ts';
+import { detach, MAX_KEY_LENGTH, Memo } from '../model/memo.ts';
 import type { Header } from '../model/record.ts';
 
 /** A request or response head. `method` and `target` are empty on a response; `status` is 0 on a request. */
@@ -10,41 +10,68 @@ export interface Head {
   headers: Header[];
 }
 
-export function parseHead(text: string): Head {
-  const lineEnd = endOfLine(text, 0);
-  const { version, method, target, status } = startLines.get(text.slice(0, lineEnd));
-  return { version, method, target, status, headers: parseHeaders(text, lineEnd + 1) };
+/** One line of a head, read once. Nearly every line has been seen before, and so has the one that follows it. */
+interface Line {
+  /** With its line end. */
+  text: string;
+  header: Header | undefined;
+  /** Set when it has been the first line of a head. */
+  start: Omit<Head, 'headers'> | undefined;
+  /** What followed it last time. Checking that guess costs a fifth of a look-up. */
+  next: Line | undefined;
 }
 
-// Nearly every line has been seen before, and its shared strings are quick to compare and to look up later.
-const startLines = new Memo((line): Omit<Head, 'headers'> => {
+const lines = new Memo((text): Line => {
+  const colon = text.indexOf(':');
+  const header: Header = [detach(text.slice(0, colon)), detach(text.slice(colon + 1).trim())];
+  return { text, header: colon > 0 ? header : undefined, start: undefined, next: undefined };
+});
+
+/** The header pairs are shared between heads, and must not be changed. */
+export function parseHead(text: string): Head {
+  const first = lineAt(text, 0);
+  const { version, method, target, status } = (first.start ??= parseStart(first.text));
+  return { version, method, target, status, headers: headersAfter(first, text) };
+}
+
+export function parseHeaders(text: string): Header[] {
+  return headersAfter(lines.get(''), text);
+}
+
+function parseStart(line: string): Omit<Head, 'headers'> {
   const [first = '', second = '', third = ''] = line.trimEnd().split(' ', 3);
   return first.startsWith('HTTP/')
     ? { version: first.slice(5), method: '', target: '', status: Number(second) }
     : { version: third.slice(5), method: first, target: second, status: 0 };
-});
-const headerLines = new Memo((line): Header | null => {
-  const colon = line.indexOf(':');
-  return colon > 0 ? [line.slice(0, colon), line.slice(colon + 1).trim()] : null;
-});
+}
 
-/** The pairs are shared between heads, and must not be changed. */
-export function parseHeaders(text: string, from = 0): Header[] {
+function headersAfter(first: Line, text: string): Header[] {
   const headers: Header[] = [];
-  for (let start = from; start < text.length;) {
-    const end = endOfLine(text, start);
-    const line = text.slice(start, end);
-    const folded = line[0] === ' ' || line[0] === '\t' ? headers.pop() : undefined;
-    const header: Header | null = folded ? [folded[0], `${folded[1]} ${line.trim()}`] : headerLines.get(line);
+  for (let line = first, start = first.text.length; start < text.length; start += line.text.length) {
+    line = lineAfter(line, text, start);
+    const folded = line.text[0] === ' ' || line.text[0] === '\t' ? headers.pop() : undefined;
+    const header: Header | undefined = folded ? [folded[0], `${folded[1]} ${line.text.trim()}`] : line.header;
     if (header) headers.push(header);
-    start = end + 1;
   }
   return headers;
 }
 
-function endOfLine(text: string, from: number): number {
-  const end = text.indexOf('\n', from);
-  return end === -1 ? text.length : end;
+function lineAfter(previous: Line, text: string, start: number): Line {
+  if (previous.next && standsAt(text, start, previous.next.text)) return previous.next;
+  const line = lineAt(text, start);
+  // A longer line is a slice, which would keep its whole head alive.
+  if (line.text.length <= MAX_KEY_LENGTH) previous.next = line;
+  return line;
+}
+
+/** V8's `endsWith` is three times as quick as its `startsWith`. */
+function standsAt(text: string, start: number, line: string): boolean {
+  const end = start + line.length;
+  return text[end - 1] === '\n' && text.endsWith(line, end);
+}
+
+function lineAt(text: string, start: number): Line {
+  return lines.get(text.slice(start, text.indexOf('\n', start) + 1 || text.length));
 }
 
 /** The first value of a header. `name` is in lower case. */

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { UserError } from '../../model/errors.ts';
 import type { Retention } from '../../model/limits.ts';
+import { isGivingWay } from '../give-way.ts';
 import type { Database } from './database.ts';
 
 /** The thread's states, once it has started. */
@@ -16,6 +17,10 @@ const HELD_LOG_BYTES = 2 * MAX_LOG_BYTES;
 const BUSY_WRITER_MS = 2000;
 /** A thread that takes longer is not waited for again until it has finished. */
 const MAX_WAIT_MS = 500;
+/** Copying this much holds the core for under a millisecond. */
+const STEP_BYTES = 256 * 1024;
+/** Each step waits for the disk, so a slow one gets fewer. */
+const MAX_STEP_SHARE = 0.1;
 
 export interface CheckpointSettings {
   file: string;
@@ -24,7 +29,8 @@ export interface CheckpointSettings {
 
 /**
  * Bounds the write-ahead log. SQLite copies a nearly full one into the database during a commit. For a busy writer
- * another thread does it sooner, so that waiting for the disk overlaps with decoding the next batch.
+ * another thread does it sooner, so that waiting for the disk overlaps with decoding the next batch. A tap with time to
+ * spare does it in small steps, since relayed calls would wait for the core during a large one.
  */
 export class Checkpointer {
   readonly #database: Database;
@@ -35,6 +41,7 @@ export class Checkpointer {
   #bytes = 0;
   #since = performance.now();
   #awaited = false;
+  #nextStepAt = 0;
 
   constructor(database: Database, retention: Retention) {
     const logBytes = (this.#logBytes = Math.ceil(Math.min(MAX_LOG_BYTES, retention.maxBytes / 4)));
@@ -46,20 +53,19 @@ export class Checkpointer {
     this.#heldLogBytes = Math.max(HELD_LOG_BYTES, retention.maxBytes);
   }
 
-  wrote(recordBytes: number): void {
-    this.#bytes += recordBytes;
+  wrote(rowBytes: number): void {
+    this.#bytes += rowBytes;
   }
 
   afterCommit(): void {
-    // Records take up half as much again in the log.
-    if (this.#bytes < this.#logBytes / 2) return;
-    const busy = performance.now() - this.#since < BUSY_WRITER_MS;
+    const now = performance.now();
+    // Rows take up half as much again in the log.
+    if (this.#bytes >= this.#logBytes / 2) {
+      if (now - this.#since < BUSY_WRITER_MS) this.#wakeThread();
+    } else if (this.#bytes >= STEP_BYTES && now >= this.#nextStepAt && isGivingWay()) this.#step(now);
+    else return;
     this.#bytes = 0;
-    this.#since = performance.now();
-    if (!busy) return;
-    this.#thread ??= this.#start();
-    this.#awaited = Atomics.compareExchange(this.#settings.state, 0, IDLE, BUSY) === IDLE;
-    if (this.#awaited) this.#thread.postMessage(undefined);
+    this.#since = now;
   }
 
   /** Throws rather than let a forgotten reader fill the disk. */
@@ -86,6 +92,21 @@ export class Checkpointer {
   close(): void {
     this.#awaitThread();
     void this.#thread?.terminate();
+  }
+
+  #step(now: number): void {
+    try {
+      this.#database.run('PRAGMA wal_checkpoint(PASSIVE)');
+    } catch {
+      // The batch is stored. A later one meets the same fault, and reports it.
+    }
+    this.#nextStepAt = now + (performance.now() - now) / MAX_STEP_SHARE;
+  }
+
+  #wakeThread(): void {
+    this.#thread ??= this.#start();
+    this.#awaited = Atomics.compareExchange(this.#settings.state, 0, IDLE, BUSY) === IDLE;
+    if (this.#awaited) this.#thread.postMessage(undefined);
   }
 
   /** The log only starts over when all of it has been copied before the next write. */

@@ -1,17 +1,20 @@
 import type { Entry, Join } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
-import type { Lines } from '../../model/lines.ts';
+import { Lines } from '../../model/lines.ts';
 import { parseTime, SEVERITIES } from '../../model/record.ts';
 import { Checkpointer } from './checkpointer.ts';
 import type { Database } from './database.ts';
 import { Indexer } from './indexer.ts';
+import { LineWriter } from './line-writer.ts';
 import { editedLine, rawColumns } from './record-row.ts';
 import { Retainer } from './retainer.ts';
 import { readIntent } from './rows.ts';
 
 const RECORD_ROW = '(?, ?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), ?, ?, ?)';
-const INTENT_ROW = '(?, ?, ?, ?, ?, ?, ?, ?)';
+const INTENT_ROW = '(?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT))';
+/** The usual size of a summary, with room to spare. */
+const SUMMARY_BYTES = 768;
 
 // A context that is not known goes to the id, which the line has already.
 const RENAMED_LINE = editedLine(
@@ -85,13 +88,7 @@ export class Ledger {
     });
     this.database.insertAll('records', RECORD_ROW, records);
     for (const join of joins) this.#join(join, intents, entries[0]?.record.id ?? lastId + 1, lastId);
-    const created: unknown[] = [];
-    for (const intent of intents) {
-      if (intent.intentKey > lastId) created.push(...this.#rowOf(intent));
-      else this.#replace(intent);
-      this.#indexer.addIntent(intent);
-    }
-    this.database.insertAll('intents', INTENT_ROW, created);
+    this.#save(intents, lastId);
   }
 
   /** The stored intents that may have this `intentId` or `messageId`, the latest first. */
@@ -105,8 +102,7 @@ export class Ledger {
 
   /** Replaces the summary of a stored intent. Call it in a transaction. */
   revise(intent: IntentSummary): void {
-    this.#replace(intent);
-    this.#indexer.addIntent(intent);
+    this.#save(new Set([intent]), Infinity);
     this.#indexer.hasten();
   }
 
@@ -161,15 +157,25 @@ export class Ledger {
     changed.add(to);
   }
 
-  #replace(intent: IntentSummary): void {
-    // Its start was dropped by retention, or could not be written.
-    if (this.database.number('SELECT 1 FROM intents WHERE key = ?', intent.intentKey) === 0) intent.incomplete = true;
-    this.database.run(`INSERT OR REPLACE INTO intents VALUES ${INTENT_ROW}`, ...this.#rowOf(intent));
-  }
-
-  #rowOf(intent: IntentSummary): unknown[] {
-    const { intentKey, time, state, durationMs, from, to, findings } = intent;
-    const worst = findings[0] && SEVERITIES.findLast((level) => findings.some(({ severity }) => severity === level));
-    return [intentKey, parseTime(time), state, durationMs, from, to, worst, JSON.stringify(intent)];
+  /** Keys up to `lastId` are replaced. */
+  #save(intents: Set<IntentSummary>, lastId: number): void {
+    const lines = new Lines(SUMMARY_BYTES * intents.size);
+    const writer = new LineWriter(lines);
+    const created: unknown[] = [];
+    for (const intent of intents) {
+      const { intentKey, time, state, durationMs, from, to, findings } = intent;
+      const isNew = intentKey > lastId;
+      // Its start was dropped by retention, or could not be written.
+      if (!isNew && this.database.number('SELECT 1 FROM intents WHERE key = ?', intentKey) === 0)
+        intent.incomplete = true;
+      writer.add(intent);
+      const worst = findings[0] && SEVERITIES.findLast((level) => findings.some(({ severity }) => severity === level));
+      const row = [intentKey, parseTime(time), state, durationMs, from, to, worst, lines.bytesOf(lines.count - 1)];
+      if (isNew) created.push(...row);
+      else this.database.run(`INSERT OR REPLACE INTO intents VALUES ${INTENT_ROW}`, ...row);
+      this.#indexer.addIntent(intent);
+    }
+    this.database.insertAll('intents', INTENT_ROW, created);
+    this.#checkpointer.wrote(lines.length);
   }
 }

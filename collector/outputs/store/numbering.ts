@@ -1,12 +1,12 @@
-import type { Batch, Entry } from '../../model/batch.ts';
+import type { Batch } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import { Lines } from '../../model/lines.ts';
+import type { RecordType } from '../../model/record.ts';
 import { giveWay } from '../give-way.ts';
+import { LineWriter } from './line-writer.ts';
 
 /** What a line usually has beyond its body. */
 const FIELD_BYTES = 1024;
-/** The end of `"payload":`, from its rarest letter, which a search skips to. */
-const PAYLOAD_KEY = 'yload":';
 
 /** Gives the entries the ids after `lastId`, and returns their JSON lines. */
 export function numberBatch({ entries, joins }: Batch, lastId: number): Lines {
@@ -18,6 +18,7 @@ export function numberBatch({ entries, joins }: Batch, lastId: number): Lines {
   }
   let id = lastId;
   const lines = new Lines(entries.reduce((bytes, { raw }) => bytes + FIELD_BYTES + (raw?.length ?? 0), 0));
+  const writers = new Map<RecordType, LineWriter>();
   for (const entry of entries) {
     const { record, exchange } = entry;
     record.id = ++id;
@@ -30,21 +31,10 @@ export function numberBatch({ entries, joins }: Batch, lastId: number): Lines {
       if (joins.length > 0 && named.has(intent)) record.contextId ??= intent.contextId;
       record.intentKey = intent.intentKey ||= id;
     }
-    addLine(lines, entry);
+    let writer = writers.get(record.type);
+    if (!writer) writers.set(record.type, (writer = new LineWriter(lines)));
+    writer.add(record, entry.payloadJson);
     giveWay();
   }
   return lines;
-}
-
-function addLine(lines: Lines, { record, payloadJson }: Entry): void {
-  if (payloadJson === undefined) return lines.add(JSON.stringify(record));
-  const { payload } = record;
-  record.payload = 0;
-  const json = JSON.stringify(record);
-  record.payload = payload;
-  // No object comes before the payload, and a string has its quotes escaped.
-  const at = json.indexOf(PAYLOAD_KEY) + PAYLOAD_KEY.length;
-  lines.append(json.slice(0, at));
-  lines.appendBytes(payloadJson);
-  lines.add(json.slice(at + 1));
 }

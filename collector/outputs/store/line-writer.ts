@@ -1,0 +1,105 @@
+import type { Lines } from '../../model/lines.ts';
+
+/** A record, its `http`, the headers and one header. */
+const MAX_DEPTH = 4;
+const COMMA = 0x2c;
+const COLON = 0x3a;
+const [OPEN_ARRAY, CLOSE_ARRAY] = [0x5b, 0x5d];
+const [OPEN_OBJECT, CLOSE_OBJECT] = [0x7b, 0x7d];
+
+/** What the last line had in one place, and where. */
+interface Field {
+  key: string | undefined;
+  value: unknown;
+  start: number;
+  end: number;
+  members: Field[] | undefined;
+}
+
+/**
+ * Writes records or summaries of one kind as `JSON.stringify` would. Neighbours agree on most fields and headers, so
+ * those are copied from the line before, which takes a third of the time. Nothing written may change while it is in use.
+ */
+export class LineWriter {
+  readonly #lines: Lines;
+  readonly #fields: Field[] = [];
+  #payloadJson: Uint8Array | undefined;
+  /** Earlier bytes that are yet to be copied. */
+  #runStart = 0;
+  #runEnd = 0;
+
+  constructor(lines: Lines) {
+    this.#lines = lines;
+  }
+
+  /** `payloadJson` stands for the value's `payload`. */
+  add(value: object, payloadJson?: Uint8Array): void {
+    this.#payloadJson = payloadJson;
+    this.#object(this.#fields, value, 1);
+    this.#lines.endLine();
+  }
+
+  #object(fields: Field[], object: object, depth: number): void {
+    this.#lines.appendByte(OPEN_OBJECT);
+    let index = 0;
+    for (const key in object) {
+      const value = (object as Record<string, unknown>)[key];
+      if (value !== undefined) this.#member(fields, index++, key, value, depth);
+    }
+    this.#copyRun();
+    this.#lines.appendByte(CLOSE_OBJECT);
+  }
+
+  #array(fields: Field[], array: unknown[], depth: number): void {
+    this.#lines.appendByte(OPEN_ARRAY);
+    for (let index = 0; index < array.length; index++)
+      this.#member(fields, index, undefined, array[index] ?? null, depth);
+    this.#copyRun();
+    this.#lines.appendByte(CLOSE_ARRAY);
+  }
+
+  #member(fields: Field[], index: number, key: string | undefined, value: unknown, depth: number): void {
+    const lines = this.#lines;
+    const field = (fields[index] ??= { key, value: undefined, start: 0, end: 0, members: undefined });
+    const start = lines.length + this.#runEnd - this.#runStart;
+    const isPayload = depth === 1 && key === 'payload';
+    if (field.key === key && field.value === value && !isPayload) this.#extendRun(field);
+    else {
+      this.#copyRun();
+      if (index > 0) lines.appendByte(COMMA);
+      if (key !== undefined) {
+        lines.appendQuoted(key);
+        lines.appendByte(COLON);
+      }
+      if (!isPayload) this.#value(field, value, depth);
+      else if (this.#payloadJson) lines.appendBytes(this.#payloadJson);
+      else lines.append(JSON.stringify(value));
+      field.key = key;
+      field.value = value;
+    }
+    field.start = start;
+    field.end = lines.length + this.#runEnd - this.#runStart;
+  }
+
+  #value(field: Field, value: unknown, depth: number): void {
+    if (typeof value === 'string') this.#lines.appendQuoted(value);
+    else if (Number.isFinite(value)) this.#lines.appendAscii(`${value as number}`);
+    else if (typeof value !== 'object' || value === null || depth === MAX_DEPTH)
+      this.#lines.append(JSON.stringify(value));
+    else if (Array.isArray(value)) this.#array((field.members ??= []), value, depth + 1);
+    else this.#object((field.members ??= []), value, depth + 1);
+  }
+
+  #extendRun({ start, end }: Field): void {
+    if (start !== this.#runEnd) {
+      this.#copyRun();
+      this.#runStart = start;
+    }
+    this.#runEnd = end;
+  }
+
+  #copyRun(): void {
+    if (this.#runEnd > this.#runStart) this.#lines.repeat(this.#runStart, this.#runEnd);
+    this.#runStart = this.#runEnd = 0;
+  }
+}
