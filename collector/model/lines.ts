@@ -1,3 +1,5 @@
+import { codeAt } from './code-at.ts';
+
 const LINE_FEED = 0x0a;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
@@ -57,18 +59,20 @@ export class Lines {
 
   /** For a short text, this is quicker than a call into Node. */
   appendAscii(text: string): void {
-    this.#makeRoom(text.length);
-    for (let index = 0; index < text.length; index++) this.#buffer[this.#length++] = text.charCodeAt(index);
+    const { length } = text;
+    this.#makeRoom(length);
+    for (let index = 0; index < length; index++) this.#buffer[this.#length++] = codeAt(text, index);
   }
 
   /** As a JSON string. */
   appendQuoted(text: string): void {
-    this.#makeRoom(text.length + 2);
+    const { length } = text;
+    this.#makeRoom(length + 2);
     const buffer = this.#buffer;
     let at = this.#length;
     buffer[at++] = QUOTE;
-    for (let index = 0; index < text.length; index++) {
-      const code = text.charCodeAt(index);
+    for (let index = 0; index < length; index++) {
+      const code = codeAt(text, index);
       if (code < 0x20 || code > 0x7f || code === QUOTE || code === BACKSLASH) return this.append(JSON.stringify(text));
       buffer[at++] = code;
     }

@@ -7,6 +7,7 @@
  */
 
 import type { Searchable } from '../../model/batch.ts';
+import { codeAt } from '../../model/code-at.ts';
 
 /** Keeps false hits under 2%. */
 const ENTRIES_PER_BLOCK = 2.5;
@@ -74,8 +75,8 @@ function entriesIn(blocks: Int32Array): number {
 function addWords(blocks: Int32Array, text: string): void {
   const shift = Math.clz32(blocks.length - 1);
   let hash = 0;
-  for (let index = 0; index < text.length; index++) {
-    const unit = text.charCodeAt(index);
+  for (let index = 0, { length } = text; index < length; index++) {
+    const unit = codeAt(text, index);
     const code = unit < 0x80 ? (ASCII[unit] as number) : unit;
     hash = extend(hash, code);
     (blocks[hash >>> shift] as number) |= bitsOf(hash);
@@ -87,8 +88,8 @@ function addWords(blocks: Int32Array, text: string): void {
 
 function addUnspaced(blocks: Int32Array, text: string): void {
   const shift = Math.clz32(blocks.length - 1);
-  for (let index = 0, single = 0; index < text.length; index++) {
-    const unit = text.charCodeAt(index);
+  for (let index = 0, single = 0, { length } = text; index < length; index++) {
+    const unit = codeAt(text, index);
     const pair = extend(single, unit);
     single = extend(0, unit);
     (blocks[pair >>> shift] as number) |= bitsOf(pair);

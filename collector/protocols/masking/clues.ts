@@ -1,3 +1,5 @@
+import { codeAt } from '../../model/code-at.ts';
+
 /** A clue is known by its first three characters, so none may be shorter. */
 const START_LENGTH = 3;
 const SLOTS = 2 ** 15;
@@ -29,8 +31,8 @@ export class ClueFinder {
   groupsIn(text: string): number {
     const slots = this.#slots;
     let [found, slot] = [0, 0];
-    for (let index = 0; index < text.length; index++) {
-      slot = shiftIn(slot, text.charCodeAt(index));
+    for (let index = 0, { length } = text; index < length; index++) {
+      slot = shiftIn(slot, codeAt(text, index));
       const list = slots[slot] as number;
       if (list !== 0) found |= this.#groupsAt(text, index + 1 - START_LENGTH, list);
     }
