@@ -1,5 +1,4 @@
 /** What a word is, for the filter and for the search index alike. */
-import { codeAt } from '../model/code-at.ts';
 
 const NON_ASCII = /[^\0-\x7f]/;
 const UUID_SHAPE = '00000000-0000-0000-0000-000000000000';
@@ -65,7 +64,8 @@ export function phrasePattern(words: readonly string[]): RegExp {
 export function isUuid(text: string): boolean {
   if (text.length !== UUID_SHAPE.length) return false;
   for (let index = 0; index < UUID_SHAPE.length; index++) {
-    if (SHAPE_CODES[Math.min(codeAt(text, index), 0x7f)] !== UUID_SHAPE.charCodeAt(index)) return false;
+    if (SHAPE_CODES[Math.min(String.prototype.charCodeAt.call(text, index), 0x7f)] !== UUID_SHAPE.charCodeAt(index))
+      return false;
   }
   return true;
 }

@@ -1,5 +1,3 @@
-import { codeAt } from './code-at.ts';
-
 const LINE_FEED = 0x0a;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
@@ -61,7 +59,8 @@ export class Lines {
   appendAscii(text: string): void {
     const { length } = text;
     this.#makeRoom(length);
-    for (let index = 0; index < length; index++) this.#buffer[this.#length++] = codeAt(text, index);
+    for (let index = 0; index < length; index++)
+      this.#buffer[this.#length++] = String.prototype.charCodeAt.call(text, index);
   }
 
   /** As a JSON string. */
@@ -72,7 +71,7 @@ export class Lines {
     let at = this.#length;
     buffer[at++] = QUOTE;
     for (let index = 0; index < length; index++) {
-      const code = codeAt(text, index);
+      const code = String.prototype.charCodeAt.call(text, index);
       if (code < 0x20 || code > 0x7f || code === QUOTE || code === BACKSLASH) return this.append(JSON.stringify(text));
       buffer[at++] = code;
     }

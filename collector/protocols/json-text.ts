@@ -1,5 +1,4 @@
 /** What the text of valid JSON shows that its value does not. Each check has a quick bound that nearly always settles it. */
-import { codeAt } from '../model/code-at.ts';
 import { isObject } from '../model/json.ts';
 
 const BRACE = /[{}]/;
@@ -10,8 +9,8 @@ const ROUNDED_DIGITS = 16;
 /** Whether `decides` accepts a character outside the strings. */
 function someStructure(text: string, decides: (character: string) => boolean): boolean {
   let inString = false;
-  for (let index = 0, { length } = text; index < length; index++) {
-    const character = String.fromCharCode(codeAt(text, index));
+  for (let index = 0; index < text.length; index++) {
+    const character = text.charAt(index);
     if (character === '"') inString = !inString;
     else if (!inString && decides(character)) return true;
     else if (inString && character === '\\') index++;
@@ -37,7 +36,7 @@ function occurrences(text: string, character: string, enough: number): number {
 export function hasMoreKeysThan(text: string, keys: number): boolean {
   let atMost = 0;
   for (let at = text.indexOf(':'); at !== -1; at = text.indexOf(':', at + 1)) {
-    const before = codeAt(text, at - 1);
+    const before = text.charCodeAt(at - 1);
     if (before === QUOTE || before <= SPACE) atMost++;
   }
   let count = 0;
@@ -47,7 +46,7 @@ export function hasMoreKeysThan(text: string, keys: number): boolean {
 /** Whether it has a run of digits that parsing would round. It reads back from where one would end, and so skips most. */
 export function mayHaveRoundedNumber(text: string): boolean {
   for (let at = ROUNDED_DIGITS - 1, digits = 0, { length } = text; at < length;) {
-    if ((codeAt(text, at) ^ 0x30) > 9) {
+    if ((String.prototype.charCodeAt.call(text, at) ^ 0x30) > 9) {
       at += ROUNDED_DIGITS;
       digits = 0;
     } else if (++digits === ROUNDED_DIGITS) return true;

@@ -43,7 +43,8 @@ export function maskMessage(message: Message, content: Content, masker: CallMask
 
 /** The bytes that a payload was parsed from, where they can stand in its line. */
 function sentJson(payload: unknown, source: Content): Buffer | undefined {
-  const [text, { bytes }] = [source.text(), source];
+  const { bytes } = source;
+  const text = source.text();
   const span = spanOf(payload, source.parsed, text);
   // Bytes that are not UTF-8 were decoded as this character.
   if (!span || text.includes('\ufffd')) return undefined;

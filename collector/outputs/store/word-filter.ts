@@ -7,7 +7,6 @@
  */
 
 import type { Searchable } from '../../model/batch.ts';
-import { codeAt } from '../../model/code-at.ts';
 
 /** Keeps false hits under 2%. */
 const ENTRIES_PER_BLOCK = 2.5;
@@ -24,19 +23,17 @@ const ASCII = Uint8Array.from({ length: 0x80 }, (_, code) => {
 });
 
 const scratch = new Int32Array(2 ** 16);
+const scratchUnits = Buffer.alloc(2 ** 16);
+const scratchView = new DataView(scratchUnits.buffer);
 
-function extend(hash: number, code: number): number {
-  return Math.imul(hash + code, 0x9e3779b1);
-}
+const extend = (hash: number, code: number): number => Math.imul(hash + code, 0x9e3779b1);
 
 /** By the low 12 bits of a hash. */
 const BITS = Int32Array.from({ length: 0x1000 }, (_, low) =>
   [0, 1, 2, 3].reduce((bits, byte) => bits | (1 << (8 * byte + ((low >> (3 * byte)) & 7))), 0),
 );
 
-function bitsOf(hash: number): number {
-  return BITS[hash & 0xfff] as number;
-}
+const bitsOf = (hash: number): number => BITS[hash & 0xfff] as number;
 
 function blocksFor(entries: number): number {
   return Math.min(MAX_BLOCKS, 2 ** Math.max(1, Math.ceil(Math.log2(entries / ENTRIES_PER_BLOCK))));
@@ -71,16 +68,25 @@ function entriesIn(blocks: Int32Array): number {
   return blocks.length * Math.log(sample.length / empty);
 }
 
-/** It has no branch that depends on where words end, as those are mispredicted. */
+/**
+ * It has no branch that depends on where words end, as those are mispredicted. V8 checks an array in a local variable
+ * once, but a string for each character.
+ */
 function addWords(blocks: Int32Array, text: string): void {
   const shift = Math.clz32(blocks.length - 1);
+  const ascii = ASCII;
+  const units = scratchView;
   let hash = 0;
-  for (let index = 0, { length } = text; index < length; index++) {
-    const unit = codeAt(text, index);
-    const code = unit < 0x80 ? (ASCII[unit] as number) : unit;
-    hash = extend(hash, code);
-    (blocks[hash >>> shift] as number) |= bitsOf(hash);
-    hash &= -code >> 31;
+  for (let done = 0; done < text.length;) {
+    const bytes = scratchUnits.write(text.slice(done), 'utf16le');
+    for (let at = 0; at < bytes; at += 2) {
+      const unit = units.getUint16(at, true);
+      const code = unit < 0x80 ? (ascii[unit] as number) : unit;
+      hash = extend(hash, code);
+      (blocks[hash >>> shift] as number) |= bitsOf(hash);
+      hash &= -code >> 31;
+    }
+    done += bytes / 2;
   }
   hash = extend(hash, 0);
   (blocks[hash >>> shift] as number) |= bitsOf(hash);
@@ -89,7 +95,7 @@ function addWords(blocks: Int32Array, text: string): void {
 function addUnspaced(blocks: Int32Array, text: string): void {
   const shift = Math.clz32(blocks.length - 1);
   for (let index = 0, single = 0, { length } = text; index < length; index++) {
-    const unit = codeAt(text, index);
+    const unit = String.prototype.charCodeAt.call(text, index);
     const pair = extend(single, unit);
     single = extend(0, unit);
     (blocks[pair >>> shift] as number) |= bitsOf(pair);

@@ -1,12 +1,8 @@
-import { codeAt } from '../../model/code-at.ts';
-
 /** A clue is known by its first three characters, so none may be shorter. */
 const START_LENGTH = 3;
 const SLOTS = 2 ** 15;
 
-function shiftIn(slot: number, code: number): number {
-  return ((slot << 5) ^ code) & (SLOTS - 1);
-}
+const shiftIn = (slot: number, code: number): number => ((slot << 5) ^ code) & (SLOTS - 1);
 
 /**
  * Looks for several groups of strings in one pass. A regular expression of as many alternatives takes four times as
@@ -30,9 +26,10 @@ export class ClueFinder {
   /** Has the bit of each group that has a clue in the text. */
   groupsIn(text: string): number {
     const slots = this.#slots;
-    let [found, slot] = [0, 0];
+    let found = 0;
+    let slot = 0;
     for (let index = 0, { length } = text; index < length; index++) {
-      slot = shiftIn(slot, codeAt(text, index));
+      slot = shiftIn(slot, String.prototype.charCodeAt.call(text, index));
       const list = slots[slot] as number;
       if (list !== 0) found |= this.#groupsAt(text, index + 1 - START_LENGTH, list);
     }
