@@ -6,25 +6,29 @@ import { jsonRpc } from './workloads.ts';
 
 const WARM_UP_MS = 10_000;
 const RUN_MS = 20_000;
+const ROUNDS = 3;
+
+async function measure(traffic: Traffic): Promise<number[]> {
+  await traffic.pace(STEADY_RATE, WARM_UP_MS);
+  return traffic.pace(STEADY_RATE, RUN_MS);
+}
 
 export const latency: Suite = async (report) => {
-  const measure = async (traffic: Traffic): Promise<number[]> => {
-    await traffic.pace(STEADY_RATE, WARM_UP_MS);
-    return traffic.pace(STEADY_RATE, RUN_MS);
-  };
   const { nginx } = findPeers();
-  const direct = await withPeer(undefined, jsonRpc, measure);
-  const added = (times: number[], share: number): number => percentile(times, share) - percentile(direct, share);
-  const show = (name: string, times: number[]): void =>
-    report({
-      measure: `Latency: ${name}`,
-      value: `p50 ${percentile(times, 0.5).toFixed(3)} ms, p99 ${percentile(times, 0.99).toFixed(3)} ms`,
-    });
-  const floor = nginx && (await withPeer(nginx, jsonRpc, measure));
-  const tapped = await withTap(jsonRpc, measure);
-  show('direct', direct);
-  if (floor) show('nginx', floor);
-  show('tap', tapped);
-  if (floor) report(atMost("Added p50, against nginx's", added(tapped, 0.5) / added(floor, 0.5), 2, '×'));
-  report(atMost('Added p99', added(tapped, 0.99), 2, 'ms'));
+  const shown = (name: string, times: number[]): { p50: number; p99: number } => {
+    const [p50, p99] = [percentile(times, 0.5), percentile(times, 0.99)];
+    report({ measure: `Latency: ${name}`, value: `p50 ${p50.toFixed(3)} ms, p99 ${p99.toFixed(3)} ms` });
+    return { p50, p99 };
+  };
+  const p50Ratios: number[] = [];
+  const addedP99s: number[] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const direct = shown('direct', await withPeer(undefined, jsonRpc, measure));
+    const floor = nginx && shown('nginx', await withPeer(nginx, jsonRpc, measure));
+    const tapped = shown('tap', await withTap(jsonRpc, measure));
+    if (floor) p50Ratios.push((tapped.p50 - direct.p50) / (floor.p50 - direct.p50));
+    addedP99s.push(tapped.p99 - direct.p99);
+  }
+  if (nginx) report(atMost("Added p50, against nginx's", percentile(p50Ratios, 0.5), 2, '×'));
+  report(atMost('Added p99', percentile(addedP99s, 0.5), 2, 'ms'));
 };

@@ -17,7 +17,7 @@ import {
 
 const WARM_UP_MS = 3000;
 const WARM_UP_BYTES = 50_000_000;
-const ROUNDS = 3;
+const ROUNDS = 5;
 const RUN_MS = 10_000;
 /** Callers wait while this much of their traffic is unprinted, so that the tap never has to shed. */
 const MAX_BACKLOG_BYTES = 8_000_000;

@@ -13,6 +13,8 @@ import { readIntent } from './rows.ts';
 
 const RECORD_ROW = '(?, ?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT), ?, ?, ?)';
 const INTENT_ROW = '(?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT))';
+const REVISE = `UPDATE intents SET time = ?, state = ?, duration_ms = ?, from_agent = ?, to_agent = ?, severity = ?,
+  summary = CAST(? AS TEXT) WHERE key = ?`;
 /** The usual size of a summary, with room to spare. */
 const SUMMARY_BYTES = 768;
 
@@ -157,23 +159,25 @@ export class Ledger {
     changed.add(to);
   }
 
-  /** Keys up to `lastId` are replaced. */
+  /** Those with keys up to `lastId` have been stored before. */
   #save(intents: Set<IntentSummary>, lastId: number): void {
     const lines = new Lines(SUMMARY_BYTES * intents.size);
     const writer = new LineWriter(lines);
+    const columnsOf = (intent: IntentSummary): unknown[] => {
+      const { time, state, durationMs, from, to, findings } = intent;
+      const worst = findings[0] && SEVERITIES.findLast((level) => findings.some(({ severity }) => severity === level));
+      writer.add(intent);
+      return [parseTime(time), state, durationMs, from, to, worst, lines.bytesOf(lines.count - 1)];
+    };
     const created: unknown[] = [];
     for (const intent of intents) {
-      const { intentKey, time, state, durationMs, from, to, findings } = intent;
-      const isNew = intentKey > lastId;
-      // Its start was dropped by retention, or could not be written.
-      if (!isNew && this.database.number('SELECT 1 FROM intents WHERE key = ?', intentKey) === 0)
-        intent.incomplete = true;
-      writer.add(intent);
-      const worst = findings[0] && SEVERITIES.findLast((level) => findings.some(({ severity }) => severity === level));
-      const row = [intentKey, parseTime(time), state, durationMs, from, to, worst, lines.bytesOf(lines.count - 1)];
-      if (isNew) created.push(...row);
-      else this.database.run(`INSERT OR REPLACE INTO intents VALUES ${INTENT_ROW}`, ...row);
       this.#indexer.addIntent(intent);
+      if (intent.intentKey <= lastId) {
+        if (this.database.run(REVISE, ...columnsOf(intent), intent.intentKey) === 1) continue;
+        // Its start was dropped by retention, or could not be written.
+        intent.incomplete = true;
+      }
+      created.push(intent.intentKey, ...columnsOf(intent));
     }
     this.database.insertAll('intents', INTENT_ROW, created);
     this.#checkpointer.wrote(lines.length);
