@@ -9,6 +9,7 @@ import { shorten } from '../../collector/model/shorten.ts';
 import { LineFormatter } from '../../collector/outputs/lines/formatter.ts';
 import { numberBatch } from '../../collector/outputs/store/numbering.ts';
 import { StoreReader } from '../../collector/outputs/store/reader.ts';
+import { mayHaveRoundedNumber } from '../../collector/protocols/json-text.ts';
 import { openCapture } from '../support/capture.ts';
 import { batchOf, entryOf } from './support.ts';
 
@@ -141,5 +142,15 @@ test('a preview is the start of the whole JSON, in whole characters', () => {
       expect([preview.length <= length, preview.isWellFormed()]).toEqual([true, true]);
     }),
     { seed: 7, numRuns: 2000 },
+  );
+});
+
+test('a run of 16 digits is seen wherever it stands, and a shorter one never', () => {
+  const run = fc.tuple(fc.nat(17), fc.constantFrom('', ',', '/:', 'Ĺ')).map(([count, gap]) => '7'.repeat(count) + gap);
+  fc.assert(
+    fc.property(fc.array(run, { maxLength: 4 }), (runs) => {
+      expect(mayHaveRoundedNumber(runs.join(''))).toBe(/\d{16}/.test(runs.join('')));
+    }),
+    { seed: 7, numRuns: 1000 },
   );
 });

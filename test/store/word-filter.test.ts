@@ -32,6 +32,12 @@ test('every word of its texts passes, and so does every start of one', () => {
   );
 });
 
+test.each(['a', 'é', 'ж'])('no word is lost anywhere in a long text that starts with %s', (first) => {
+  const words = Array.from({ length: 2500 }, (_, index) => `w${index}`.padEnd(29, 'x'));
+  const bits = filterOf([`${first} ${words.join(' ')}`]);
+  expect(words.filter((word) => !passes(bits, [word], false))).toEqual([]);
+});
+
 test('in unspaced scripts every piece of a run passes, and other orders of its characters seldom do', () => {
   const run = [...'上海的天气𠀀很好っ서울'];
   const bits = filterOf([`x${run.join('')}y`]);

@@ -48,8 +48,8 @@ export function searchableOf(record: TrafficRecord): Searchable {
     else if (text !== intentId && text !== contextId && text !== messageId) uuids.push(text);
   });
   const joined = texts.join(' ');
-  // The word filter splits and folds ASCII itself.
-  if (isAscii(joined)) return { words: joined, unspaced: '', uuids };
+  // The word filter splits and folds ASCII itself. Node counts bytes far quicker than `isAscii` looks.
+  if (Buffer.byteLength(joined) === joined.length) return { words: joined, unspaced: '', uuids };
   const runs: string[] = [];
   const words = Array.from(new Set(texts), (text) => (isAscii(text) ? text : spacedWords(text, runs)));
   return { words: words.join(' '), unspaced: runs.join(' '), uuids };

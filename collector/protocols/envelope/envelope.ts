@@ -1,7 +1,7 @@
 import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { messageOf } from '../../model/errors.ts';
 import type { Malformed } from './facts.ts';
-import { bytesOf, readFields, stringOf, textOf, timeOf, wholeFields, writeBytes, writeTime } from './fields.ts';
+import { readFields, textOf, timeOf, writeBytes, writeTime } from './fields.ts';
 import type { Field } from './fields.ts';
 
 export const INTENT_PATH = '/a2a/v1/intent';
@@ -45,18 +45,18 @@ export function readEnvelope(bytes: Buffer): { envelope: Envelope; fault?: strin
 }
 
 function assign(envelope: Envelope, field: Field): void {
-  if (field.number === 1) envelope.intentId = stringOf(field);
-  else if (field.number === 2) envelope.targetAgent = stringOf(field);
-  else if (field.number === 3) envelope.sourceAgent = stringOf(field);
+  if (field.number === 1) envelope.intentId = field.string();
+  else if (field.number === 2) envelope.targetAgent = field.string();
+  else if (field.number === 3) envelope.sourceAgent = field.string();
   else if (field.number === 4) envelope.expiresAt = timeOf(field);
-  else if (field.number === 5) envelope.payload = bytesOf(field);
+  else if (field.number === 5) envelope.payload = field.bytes();
   else if (field.number === 6) envelope.metadata.set(...mapEntry(field));
   else envelope.otherFields.push(field);
 }
 
 function mapEntry(field: Field): [string, string] {
   const entry: [string, string] = ['', ''];
-  for (const part of wholeFields(bytesOf(field))) if (part.number <= 2) entry[part.number - 1] = stringOf(part);
+  for (const part of field.fields()) if (part.number <= 2) entry[part.number - 1] = part.string();
   return entry;
 }
 

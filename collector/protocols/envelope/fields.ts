@@ -10,53 +10,97 @@ const MAX_SECONDS = 253_402_300_799;
 const MAX_FIELDS = 10_000;
 const CONTROL_CHARACTER = /[^\P{Cc}\t\r\n]/u;
 
-/** One protobuf field, read without a schema. */
-export interface Field {
-  number: number;
-  wireType: WireType;
-  /** A varint, or the bytes of any other wire type. */
-  value: bigint | Buffer;
+/** A message and those inside it share one reader, as making readers and views is most of the cost of reading. */
+interface Source {
+  bytes: Buffer;
+  reader: BinaryReader;
 }
 
-/** The fields of a message, as far as they parse. `fault` says what stopped the parse. */
-export function readFields(bytes: Buffer): { fields: Field[]; fault?: string } {
-  const reader = new BinaryReader(bytes);
-  const fields: Field[] = [];
-  let start = 0;
-  try {
-    for (; reader.pos < reader.len; start = reader.pos) {
-      if (fields.length === MAX_FIELDS) throw new Error(`more than ${MAX_FIELDS} fields`);
-      const [number, wireType] = reader.tag();
-      fields.push({ number, wireType, value: readValue(reader, wireType) });
-    }
-    return { fields };
-  } catch (error) {
-    return { fields, fault: `${messageOf(error)} at byte ${start}` };
+/** One protobuf field, read without a schema. */
+export class Field {
+  readonly number: number;
+  readonly wireType: WireType;
+  readonly #source: Source;
+  readonly #start: number;
+  readonly #end: number;
+  readonly #varint: bigint | undefined;
+
+  /** Reads it at the reader's position. */
+  constructor(source: Source) {
+    const { reader } = source;
+    [this.number, this.wireType] = reader.tag();
+    const length = this.wireType === WireType.LengthDelimited ? reader.uint32() : undefined;
+    this.#source = source;
+    this.#start = reader.pos;
+    if (length !== undefined) reader.pos += length;
+    else if (this.wireType === WireType.Varint) this.#varint = BigInt(reader.int64());
+    else reader.skip(this.wireType);
+    this.#end = reader.pos;
+  }
+
+  /** A varint, or the bytes of any other wire type. */
+  get value(): bigint | Buffer {
+    return this.#varint ?? this.#source.bytes.subarray(this.#start, this.#end);
+  }
+
+  bytes(): Buffer {
+    this.#mustBeDelimited();
+    return this.value as Buffer;
+  }
+
+  string(): string {
+    this.#mustBeDelimited();
+    const text = this.#source.bytes.toString('utf8', this.#start, this.#end);
+    if (text.includes('\ufffd') && !isUtf8(this.bytes())) throw new Error(`field ${this.number} is not UTF-8`);
+    return text;
+  }
+
+  /** Those of the message that it holds. */
+  fields(): Field[] {
+    this.#mustBeDelimited();
+    return whole(readBetween(this.#source, this.#start, this.#end));
+  }
+
+  #mustBeDelimited(): void {
+    if (this.wireType !== WireType.LengthDelimited) throw new Error(`field ${this.number} is not length-delimited`);
   }
 }
 
-function readValue(reader: BinaryReader, wireType: WireType): bigint | Buffer {
-  if (wireType === WireType.Varint) return BigInt(reader.int64());
-  // A view of a Buffer is a Buffer.
-  return (wireType === WireType.LengthDelimited ? reader.bytes() : reader.skip(wireType)) as Buffer;
+/** The fields of a message, as far as they parse. */
+interface Parsed {
+  fields: Field[];
+  /** What stopped the parse. */
+  fault?: string;
+}
+
+export function readFields(bytes: Buffer): Parsed {
+  return readBetween({ bytes, reader: new BinaryReader(bytes) }, 0, bytes.length);
 }
 
 export function wholeFields(bytes: Buffer): Field[] {
-  const { fields, fault } = readFields(bytes);
+  return whole(readFields(bytes));
+}
+
+function readBetween(source: Source, start: number, end: number): Parsed {
+  const { reader } = source;
+  const fields: Field[] = [];
+  let at = (reader.pos = start);
+  try {
+    for (; at < end; at = reader.pos) {
+      if (fields.length === MAX_FIELDS) throw new Error(`more than ${MAX_FIELDS} fields`);
+      const field = new Field(source);
+      if (reader.pos > end) throw new Error('premature EOF');
+      fields.push(field);
+    }
+    return { fields };
+  } catch (error) {
+    return { fields, fault: `${messageOf(error)} at byte ${at - start}` };
+  }
+}
+
+function whole({ fields, fault }: Parsed): Field[] {
   if (fault !== undefined) throw new Error(fault);
   return fields;
-}
-
-export function bytesOf({ number, wireType, value }: Field): Buffer {
-  if (wireType !== WireType.LengthDelimited) throw new Error(`field ${number} is not length-delimited`);
-  return value as Buffer;
-}
-
-export function stringOf(field: Field): string {
-  const bytes = bytesOf(field);
-  const text = bytes.toString();
-  if (text.includes('\ufffd') && !isUtf8(bytes)) throw new Error(`field ${field.number} is not UTF-8`);
-  return text;
 }
 
 export function integerOf({ number, value }: Field): number {
@@ -67,7 +111,7 @@ export function integerOf({ number, value }: Field): number {
 /** A `google.protobuf.Timestamp`, in milliseconds. */
 export function timeOf(field: Field): number {
   let time = 0;
-  for (const part of wholeFields(bytesOf(field))) {
+  for (const part of field.fields()) {
     if (part.number === 1) time += integerOf(part) * 1000;
     else if (part.number === 2) time += Math.floor(integerOf(part) / 1e6);
   }

@@ -5,7 +5,7 @@ import type { Keyring } from '../../keys/keyring.ts';
 import { asString, isObject } from '../../model/json.ts';
 import type { Identity, TrafficRecord } from '../../model/record.ts';
 import { detach } from '../../model/memo.ts';
-import { bytesOf, formatTime, integerOf, stringOf, timeOf, wholeFields, writeBytes, writeTime } from './fields.ts';
+import { formatTime, integerOf, timeOf, wholeFields, writeBytes, writeTime } from './fields.ts';
 import { checkSignature, decodeSignature, signLike } from './signature.ts';
 
 export const IDENTITY_HEADER = 'x-a2a-identity';
@@ -43,12 +43,12 @@ function fromProtobuf(bytes: Buffer): IdentityHeader {
     signature: Buffer.alloc(0),
   };
   for (const field of wholeFields(bytes)) {
-    if (field.number === 1) header.agentId = stringOf(field);
-    else if (field.number === 2) header.capabilityHash = stringOf(field);
+    if (field.number === 1) header.agentId = field.string();
+    else if (field.number === 2) header.capabilityHash = field.string();
     else if (field.number === 3) header.trustLevel = integerOf(field);
     else if (field.number === 4) header.issuedAt = timeOf(field);
     else if (field.number === 5) header.expiresAt = timeOf(field);
-    else if (field.number === 6) header.signature = bytesOf(field);
+    else if (field.number === 6) header.signature = field.bytes();
   }
   return header;
 }

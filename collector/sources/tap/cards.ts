@@ -2,7 +2,7 @@ import { addressOf, isThisMachine, type Address } from '../../model/address.ts';
 import { isObject, type JsonObject } from '../../model/json.ts';
 import { decompress } from '../../wire/compression.ts';
 import type { Body } from '../../wire/events.ts';
-import { formatHeaders, headerValue, parseHead, parseHeaders, pathOf } from '../../wire/head.ts';
+import { formatHeaders, headerValue, parseHead, pathOf } from '../../wire/head.ts';
 import type { Http1Head } from '../../wire/http1-framer.ts';
 import type { Replacement } from '../../wire/reader.ts';
 
@@ -64,7 +64,7 @@ export class CardRewriter {
     if (changes.size === 0) return undefined;
     const bytes = Buffer.from(JSON.stringify(document));
     const lineEnd = response.text.indexOf('\n') + 1;
-    const headers = parseHeaders(response.text, lineEnd).filter(([name]) => !STALE_HEADER.test(name));
+    const headers = parseHead(response.text).headers.filter(([name]) => !STALE_HEADER.test(name));
     headers.push(['Content-Length', String(bytes.length)], ['Cache-Control', 'no-store']);
     const head = Buffer.from(`${response.text.slice(0, lineEnd)}${formatHeaders(headers)}\r\n`, 'latin1');
     return {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { formatRequestHead, parseHeaders } from '../../wire/head.ts';
+import { formatRequestHead, parseHead } from '../../wire/head.ts';
 import { Http1Framer, requestBodyLength, type Http1Head } from '../../wire/http1-framer.ts';
 import type { Dialer } from './dial.ts';
 import { closeAfterWrites, resetAfterWrites } from './endings.ts';
@@ -106,11 +106,8 @@ export class ProxySession {
         if (this.#leg?.stream === stream) this.#legClosed(stream);
       });
     }
-    const lineEnd = head.text.indexOf('\n');
-    const headers = parseHeaders(head.text, lineEnd + 1).filter(
-      ([name]) => !/^(?:proxy-(?:connection|authorization)|host)$/i.test(name),
-    );
-    const version = head.text.slice(0, lineEnd).trimEnd().slice(-3);
+    const { version, headers: sent } = parseHead(head.text);
+    const headers = sent.filter(([name]) => !/^(?:proxy-(?:connection|authorization)|host)$/i.test(name));
     const target = path.startsWith('/') ? path : `/${path}`;
     this.#upgrading = head.upgrade !== undefined;
     await this.#send(
