@@ -5,8 +5,8 @@ import { wholeFields } from '../../collector/protocols/envelope/fields.ts';
 function outcome(read) {
   try {
     return read().map(({ number, wireType, value }) => [number, wireType, value]);
-  } catch {
-    return 'refused';
+  } catch (error) {
+    return error.message;
   }
 }
 
@@ -14,7 +14,7 @@ test('a message inside another reads as it does alone, whatever follows it', () 
   const bytes = fc.array(fc.constantFrom(0, 1, 2, 8, 9, 10, 11, 12, 13, 0x80), { maxLength: 8 });
   fc.assert(
     fc.property(bytes, (inner) => {
-      const [field] = wholeFields(Buffer.from([10, inner.length, ...inner, ...Array(12).fill(8)]));
+      const [field] = wholeFields(Buffer.from([10, inner.length, ...inner, ...Array(12).fill(8), 0x2a, 1, 0xff]));
       expect(outcome(() => field.fields())).toEqual(outcome(() => wholeFields(Buffer.from(inner))));
     }),
     { seed: 7, numRuns: 5000 },

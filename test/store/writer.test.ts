@@ -113,6 +113,18 @@ describe('retention', () => {
     expect(intentsIn(file, 'intent:idle')).toMatchObject([{ incomplete: true }]);
   });
 
+  test('a dropped intent can come back twice in one batch, as when a timer held its old summary', () => {
+    const file = newFile();
+    const writer = open(file, { ...UNLIMITED, maxAgeMs: 1000 });
+    const held = newIntent('t1');
+    writer.append(batchOf(entryOf(held)));
+    const restored = structuredClone(held);
+    writer.maintain(START + 60_000);
+    expect(intentsIn(file)).toEqual([]);
+    expect(writer.append(batchOf(entryOf(held), entryOf(restored))).error).toBeUndefined();
+    expect(recordsIn(file, 'intent:t1')).toHaveLength(2);
+  });
+
   test('drops large intents one by one', () => {
     const file = newFile();
     const writer = open(file, { maxBytes: 4 * MIB });

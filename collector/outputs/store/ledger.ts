@@ -171,13 +171,14 @@ export class Ledger {
     };
     const created: unknown[] = [];
     for (const intent of intents) {
-      this.#indexer.addIntent(intent);
-      if (intent.intentKey <= lastId) {
-        if (this.database.run(REVISE, ...columnsOf(intent), intent.intentKey) === 1) continue;
-        // Its start was dropped by retention, or could not be written.
+      const key = intent.intentKey;
+      if (key > lastId) created.push(key, ...columnsOf(intent));
+      else if (this.database.run(REVISE, ...columnsOf(intent), key) === 0) {
+        // Its start was dropped by retention, or could not be written. Another summary here may have the same key.
         intent.incomplete = true;
+        this.database.insertAll('intents', INTENT_ROW, [key, ...columnsOf(intent)]);
       }
-      created.push(intent.intentKey, ...columnsOf(intent));
+      this.#indexer.addIntent(intent);
     }
     this.database.insertAll('intents', INTENT_ROW, created);
     this.#checkpointer.wrote(lines.length);

@@ -6,10 +6,13 @@ import type { Entry } from '../../model/batch.ts';
 
 /** In such a line, only strings and numbers come before it. */
 const PAYLOAD_KEY = ',"payload":';
+/** SQLite would count characters through all of a text. */
+const LINE_BYTES = 'CAST(line AS BLOB)';
+const KEY_AT = `instr(${LINE_BYTES}, CAST('${PAYLOAD_KEY}' AS BLOB))`;
 
 /** SQL for a record's body as it was sent. */
-export const RAW = `iif(payload_bytes IS NULL, raw, CAST(raw || substr(CAST(line AS BLOB),
-  instr(CAST(line AS BLOB), CAST('${PAYLOAD_KEY}' AS BLOB)) + ${PAYLOAD_KEY.length}, payload_bytes) || raw_end AS BLOB))`;
+export const RAW = `iif(payload_bytes IS NULL, raw,
+  CAST(raw || substr(${LINE_BYTES}, ${KEY_AT} + ${PAYLOAD_KEY.length}, payload_bytes) || raw_end AS BLOB))`;
 
 interface RawColumns {
   payloadBytes?: number;
@@ -28,7 +31,6 @@ export function rawColumns({ raw, payloadJson }: Entry): RawColumns {
 
 /** SQL for a line with its ids changed by `edit`. SQLite's JSON functions would take the spaces out of a payload. */
 export function editedLine(edit: (json: string) => string): string {
-  const payloadAt = `instr(line, '${PAYLOAD_KEY}')`;
-  const start = edit(`substr(line, 1, ${payloadAt} - 1) || '}'`);
-  return `iif(payload_bytes IS NULL, ${edit('line')}, rtrim(${start}, '}') || substr(line, ${payloadAt}))`;
+  const start = edit(`substr(${LINE_BYTES}, 1, ${KEY_AT} - 1) || '}'`);
+  return `iif(payload_bytes IS NULL, ${edit('line')}, rtrim(${start}, '}') || substr(${LINE_BYTES}, ${KEY_AT}))`;
 }

@@ -8,6 +8,7 @@ const MAX_NESTING = 8;
 const MAX_SECONDS = 253_402_300_799;
 /** No message of this protocol comes near it, and it keeps a hostile body from becoming millions of objects. */
 const MAX_FIELDS = 10_000;
+const CUT_SHORT = 'premature EOF';
 const CONTROL_CHARACTER = /[^\P{Cc}\t\r\n]/u;
 
 /** A message and those inside it share one reader, as making readers and views is most of the cost of reading. */
@@ -89,12 +90,13 @@ function readBetween(source: Source, start: number, end: number): Parsed {
     for (; at < end; at = reader.pos) {
       if (fields.length === MAX_FIELDS) throw new Error(`more than ${MAX_FIELDS} fields`);
       const field = new Field(source);
-      if (reader.pos > end) throw new Error('premature EOF');
+      if (reader.pos > end) throw new Error(CUT_SHORT);
       fields.push(field);
     }
     return { fields };
   } catch (error) {
-    return { fields, fault: `${messageOf(error)} at byte ${at - start}` };
+    // What the reader met past the end belongs to the message around this one.
+    return { fields, fault: `${reader.pos > end ? CUT_SHORT : messageOf(error)} at byte ${at - start}` };
   }
 }
 
