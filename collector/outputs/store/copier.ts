@@ -36,7 +36,7 @@ export class Copier {
       this.#ledger.transaction((lastId) => {
         const batch = new CopyBatch(this.database);
         for (const { origin, items } of parcels) for (const item of items) batch.add(origin, item);
-        const lines = numberBatch(batch, lastId);
+        const lines = numberBatch(batch, lastId, { copied: true });
         this.#ledger.insert(batch, lines, lastId);
         for (const intent of batch.revised()) this.#ledger.revise(intent);
         const created = batch.link();

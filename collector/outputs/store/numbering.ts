@@ -8,8 +8,11 @@ import { LineWriter } from './line-writer.ts';
 /** What a line usually has beyond its body. */
 const FIELD_BYTES = 1024;
 
-/** Gives the entries the ids after `lastId`, and returns their JSON lines. */
-export function numberBatch({ entries, joins }: Batch, lastId: number): Lines {
+/**
+ * Gives the entries the ids after `lastId`, and returns their JSON lines. `copied` records were each parsed from a line,
+ * so they share nothing that a `LineWriter` could tell quickly.
+ */
+export function numberBatch({ entries, joins }: Batch, lastId: number, { copied = false } = {}): Lines {
   const successors = new Map<IntentSummary, IntentSummary>();
   const named = new Set<IntentSummary>();
   for (const { from, to } of joins) {
@@ -31,9 +34,12 @@ export function numberBatch({ entries, joins }: Batch, lastId: number): Lines {
       if (joins.length > 0 && named.has(intent)) record.contextId ??= intent.contextId;
       record.intentKey = intent.intentKey ||= id;
     }
-    let writer = writers.get(record.type);
-    if (!writer) writers.set(record.type, (writer = new LineWriter(lines)));
-    writer.add(record, entry.payloadJson);
+    if (copied) lines.add(JSON.stringify(record));
+    else {
+      let writer = writers.get(record.type);
+      if (!writer) writers.set(record.type, (writer = new LineWriter(lines)));
+      writer.add(record, entry.payloadJson);
+    }
     giveWay();
   }
   return lines;
