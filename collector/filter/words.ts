@@ -3,7 +3,9 @@
 const NON_ASCII = /[^\0-\x7f]/;
 const UUID_SHAPE = '00000000-0000-0000-0000-000000000000';
 /** What stands for each ASCII character in that shape. A pattern's branches on random digits are mispredicted. */
-const SHAPE_CODES = Buffer.from(String.fromCharCode(...Array(0x80).keys()).replace(/[\da-f]/gi, '0'));
+const SHAPE_CODES = Uint8Array.from({ length: 0x80 }, (_, code) =>
+  /[\da-f]/i.test(String.fromCharCode(code)) ? UUID_SHAPE.charCodeAt(0) : code,
+);
 const SHORTEST_UUID_PREFIX = 4;
 
 const LETTER = String.raw`\p{L}\p{N}\p{M}`;

@@ -23,8 +23,9 @@ interface Line {
 
 const lines = new Memo((text): Line => {
   const colon = text.indexOf(':');
-  const header: Header = [detach(text.slice(0, colon)), detach(text.slice(colon + 1).trim())];
-  return { text, header: colon > 0 ? header : undefined, start: undefined, next: undefined };
+  const header: Header | undefined =
+    colon > 0 ? [detach(text.slice(0, colon)), detach(text.slice(colon + 1).trim())] : undefined;
+  return { text, header, start: undefined, next: undefined };
 });
 
 /** The header pairs are shared between heads, and must not be changed. */

@@ -60,10 +60,11 @@ export class Checkpointer {
   afterCommit(): void {
     const now = performance.now();
     // Rows take up half as much again in the log.
-    if (this.#bytes >= this.#logBytes / 2) {
-      if (now - this.#since < BUSY_WRITER_MS) this.#wakeThread();
-    } else if (this.#bytes >= STEP_BYTES && now >= this.#nextStepAt && isGivingWay()) this.#step(now);
-    else return;
+    const nearlyFull = this.#bytes >= this.#logBytes / 2;
+    const stepDue = this.#bytes >= STEP_BYTES && now >= this.#nextStepAt && isGivingWay();
+    if (!nearlyFull && !stepDue) return;
+    if (!nearlyFull) this.#step(now);
+    else if (now - this.#since < BUSY_WRITER_MS) this.#wakeThread();
     this.#bytes = 0;
     this.#since = now;
   }

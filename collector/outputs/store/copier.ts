@@ -38,7 +38,7 @@ export class Copier {
         for (const { origin, items } of parcels) for (const item of items) batch.add(origin, item);
         const lines = numberBatch(batch, lastId, { copied: true });
         this.#ledger.insert(batch, lines, lastId);
-        for (const intent of batch.revised()) this.#ledger.revise(intent);
+        this.#ledger.revise(batch.revised());
         const created = batch.link();
         if (created.size > 0 && this.#mayHoldTwins()) for (const intent of created) this.#pair(intent);
         for (const [name, value] of marks) this.database.setMark(name, value);

@@ -102,9 +102,10 @@ export class Ledger {
     }
   }
 
-  /** Replaces the summary of a stored intent. Call it in a transaction. */
-  revise(intent: IntentSummary): void {
-    this.#save(new Set([intent]), Infinity);
+  /** Replaces the summaries of stored intents. Call it in a transaction. */
+  revise(intents: IntentSummary[]): void {
+    if (intents.length === 0) return;
+    this.#save(new Set(intents), Infinity);
     this.#indexer.hasten();
   }
 

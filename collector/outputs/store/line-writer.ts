@@ -18,7 +18,7 @@ interface Field {
 
 /**
  * Writes records or summaries of one kind as `JSON.stringify` would. Neighbours agree on most fields and headers, so
- * those are copied from the line before, which takes a third of the time. Nothing written may change while it is in use.
+ * those are copied from the line before. Nothing written may change while it is in use.
  */
 export class LineWriter {
   readonly #lines: Lines;
@@ -37,6 +37,11 @@ export class LineWriter {
     this.#payloadJson = payloadJson;
     this.#object(this.#fields, value, 1);
     this.#lines.endLine();
+  }
+
+  /** Where the next byte will stand, once the run is copied. */
+  #position(): number {
+    return this.#lines.length + this.#runEnd - this.#runStart;
   }
 
   #object(fields: Field[], object: object, depth: number): void {
@@ -61,7 +66,7 @@ export class LineWriter {
   #member(fields: Field[], index: number, key: string | undefined, value: unknown, depth: number): void {
     const lines = this.#lines;
     const field = (fields[index] ??= { key, value: undefined, start: 0, end: 0, members: undefined });
-    const start = lines.length + this.#runEnd - this.#runStart;
+    const start = this.#position();
     const isPayload = depth === 1 && key === 'payload';
     if (field.key === key && field.value === value && !isPayload) this.#extendRun(field);
     else {
@@ -78,7 +83,7 @@ export class LineWriter {
       field.value = value;
     }
     field.start = start;
-    field.end = lines.length + this.#runEnd - this.#runStart;
+    field.end = this.#position();
   }
 
   #value(field: Field, value: unknown, depth: number): void {
