@@ -3,10 +3,16 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { wordsOf } from '../../collector/filter/words.ts';
 import { searchableOf, wordConditions } from '../../collector/outputs/store/terms.ts';
-import { buildFilter } from '../../collector/outputs/store/word-filter.ts';
+import { WaitingText } from '../../collector/outputs/store/waiting-text.ts';
+import { FilterDraft } from '../../collector/outputs/store/word-filter.ts';
 
 const sqlite = new Database(':memory:');
-const filterOf = (texts) => buildFilter([searchableOf({ payload: texts, findings: [] })]);
+
+function filterOf(texts) {
+  const draft = new FilterDraft(new WaitingText());
+  draft.add(searchableOf({ payload: texts, findings: [] }));
+  return draft.build();
+}
 
 function passes(bits, words, lastMayGoOn) {
   const condition = wordConditions(words, lastMayGoOn).join(' AND ');
@@ -57,4 +63,26 @@ test.each([10, 1000, 3000, 100_000])('with %i ids, their near neighbours seldom 
 
 test('its size follows the different words, not the length of the text', () => {
   expect(filterOf(['the same few words '.repeat(2000)]).length).toBeLessThan(1024);
+});
+
+test('filters that are drafted in turn keep their own words, also when the waiting text grows or was used before', () => {
+  const waiting = new WaitingText();
+  for (const round of ['first', 'second', 'third']) {
+    const drafts = [new FilterDraft(waiting), new FilterDraft(waiting)];
+    const padding = round === 'second' ? 'pad '.repeat(100_000) : '';
+    const words = Array.from({ length: 20 }, (_, index) => [`${round}${index}`, String.fromCharCode(0x4e00 + index)]);
+    words.forEach((own, index) => drafts[index % 2].add(searchableOf({ text: padding + own.join(' '), findings: [] })));
+    drafts.forEach((draft, side) => {
+      const bits = draft.build();
+      const found = words.filter((own) => own.every((word) => passes(bits, [word], false)));
+      expect(found).toEqual(words.filter((_, index) => index % 2 === side));
+    });
+    waiting.clear();
+  }
+});
+
+test("a record's text counts when no part of its payload has it whole", () => {
+  const record = { payload: { parts: ['ware', 'house'] }, text: 'warehouse', findings: [] };
+  expect(searchableOf(record).words).toBe('ware house warehouse');
+  expect(searchableOf({ ...record, payload: { parts: ['warehouse'] } }).words).toBe('warehouse');
 });

@@ -7,6 +7,7 @@ import { Instalment } from './instalment.ts';
 import { ownersOf, readIntent } from './rows.ts';
 import { BUCKET_SPAN, bucketOf } from './schema.ts';
 import { BUCKETS_WITH_TERMS, exactly, idTerm } from './terms.ts';
+import { WaitingText } from './waiting-text.ts';
 
 /** Readers look through the unindexed records one by one, which takes a few milliseconds for this many. */
 const MAX_WAITING_RECORDS = 2048;
@@ -19,6 +20,7 @@ const MAX_WAITING_BYTES = 4 * 1024 * 1024;
 export class Indexer {
   readonly #database: Database;
   readonly #waiting = new Map<number, Instalment>();
+  readonly #text = new WaitingText();
   #records = 0;
   #bytes = 0;
 
@@ -111,6 +113,7 @@ export class Indexer {
 
   discard(): void {
     this.#waiting.clear();
+    this.#text.clear();
     this.#records = 0;
     this.#bytes = 0;
   }
@@ -133,7 +136,7 @@ export class Indexer {
   #instalment(owner: number): Instalment {
     const bucket = bucketOf(owner);
     let instalment = this.#waiting.get(bucket);
-    if (!instalment) this.#waiting.set(bucket, (instalment = new Instalment()));
+    if (!instalment) this.#waiting.set(bucket, (instalment = new Instalment(this.#text)));
     return instalment;
   }
 }

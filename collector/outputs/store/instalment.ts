@@ -1,9 +1,10 @@
 import { ID_FIELDS, type Field, type Subject } from '../../filter/fields.ts';
-import type { Entry, Searchable } from '../../model/batch.ts';
+import type { Entry } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import { parseTime } from '../../model/record.ts';
 import { FACETS, facetTerm, idTerm, INTENT_STATE, searchableOf } from './terms.ts';
-import { buildFilter } from './word-filter.ts';
+import type { WaitingText } from './waiting-text.ts';
+import { FilterDraft } from './word-filter.ts';
 
 const NO_PATH: readonly string[] = [];
 
@@ -24,15 +25,19 @@ export class Instalment {
   bytes = 0;
   readonly ids = new Set<string>();
   readonly intents = new Set<IntentSummary>();
-  readonly #texts: Searchable[] = [];
+  readonly #words: FilterDraft;
   readonly #facets: FacetValues[] = FACETS.map((field) => ({ field, values: new Set(), latest: undefined }));
+
+  constructor(text: WaitingText) {
+    this.#words = new FilterDraft(text);
+  }
 
   addRecord({ record, searchable = searchableOf(record) }: Entry, time: number, bytes: number): void {
     this.firstId = Math.min(this.firstId, record.id);
     this.lastId = Math.max(this.lastId, record.id);
     this.bytes += bytes;
     this.#addFields(record, time);
-    this.#texts.push(searchable);
+    this.#words.add(searchable);
     for (const uuid of searchable.uuids) this.ids.add(uuid);
   }
 
@@ -51,7 +56,7 @@ export class Instalment {
     for (const state of states) addFacet(INTENT_STATE, state);
     for (const { field, values } of this.#facets) for (const value of values) addFacet(field.name, String(value));
     for (const id of this.ids) terms.push(idTerm(id));
-    return { terms: terms.join(' '), words: buildFilter(this.#texts) };
+    return { terms: terms.join(' '), words: this.#words.build() };
   }
 
   #addFields(subject: Subject, time: number): void {

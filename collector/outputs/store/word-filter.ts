@@ -7,6 +7,7 @@
  */
 
 import type { Searchable } from '../../model/batch.ts';
+import type { WaitingText } from './waiting-text.ts';
 
 /** Keeps false hits under 2%. */
 const ENTRIES_PER_BLOCK = 2.5;
@@ -23,8 +24,6 @@ const ASCII = Uint8Array.from({ length: 0x80 }, (_, code) => {
 });
 
 const scratch = new Int32Array(2 ** 16);
-const scratchUnits = Buffer.alloc(2 ** 16);
-const scratchView = new DataView(scratchUnits.buffer);
 
 const extend = (hash: number, code: number): number => Math.imul(hash + code, 0x9e3779b1);
 
@@ -39,20 +38,40 @@ function blocksFor(entries: number): number {
   return Math.min(MAX_BLOCKS, 2 ** Math.max(1, Math.ceil(Math.log2(entries / ENTRIES_PER_BLOCK))));
 }
 
-/** Outside ASCII, the texts must be folded already, and have nothing but letters. */
-export function buildFilter(texts: readonly Searchable[]): Buffer {
-  const most = (kind: 'words' | 'unspaced'): number =>
-    texts.reduce((sum, text) => sum + text[kind].length, 0) * MOST_ENTRIES_PER_CHARACTER[kind];
-  const size = blocksFor(most('words') + most('unspaced'));
-  const blocks = size > scratch.length ? new Int32Array(size) : scratch.subarray(0, size).fill(0);
-  for (const { words, unspaced } of texts) {
-    addWords(blocks, words);
-    addUnspaced(blocks, unspaced);
+/** The texts of one filter, until it is built. */
+export class FilterDraft {
+  readonly #text: WaitingText;
+  /** For each kind, where its stretches start and end in the waiting text. */
+  readonly #words: number[] = [];
+  readonly #unspaced: number[] = [];
+  #mostEntries = 0;
+
+  constructor(text: WaitingText) {
+    this.#text = text;
   }
-  // Most words repeat, so the filter is usually far emptier than it need be.
-  const needed = Math.min(size, blocksFor(entriesIn(blocks)));
-  for (let length = size; length > needed; length >>= 1) halve(blocks, length);
-  return Buffer.copyBytesFrom(blocks, 0, needed);
+
+  /** Outside ASCII, the texts must be folded already, and have nothing but letters. */
+  add({ words, unspaced }: Searchable): void {
+    this.#words.push(this.#text.length, this.#text.append(words));
+    if (unspaced !== '') this.#unspaced.push(this.#text.length, this.#text.append(unspaced));
+    this.#mostEntries += words.length * MOST_ENTRIES_PER_CHARACTER.words;
+    this.#mostEntries += unspaced.length * MOST_ENTRIES_PER_CHARACTER.unspaced;
+  }
+
+  build(): Buffer {
+    const size = blocksFor(this.#mostEntries);
+    const blocks = size > scratch.length ? new Int32Array(size) : scratch.subarray(0, size).fill(0);
+    const { units } = this.#text;
+    const each = (bounds: number[], add: typeof addWords): void => {
+      for (let at = 0; at < bounds.length; at += 2) add(blocks, units, bounds[at] ?? 0, bounds[at + 1] ?? 0);
+    };
+    each(this.#words, addWords);
+    each(this.#unspaced, addUnspaced);
+    // Most words repeat, so the filter is usually far emptier than it need be.
+    const needed = Math.min(size, blocksFor(entriesIn(blocks)));
+    for (let length = size; length > needed; length >>= 1) halve(blocks, length);
+    return Buffer.copyBytesFrom(blocks, 0, needed);
+  }
 }
 
 /** Merges neighbours, which is what a hash's picking among half as many blocks comes to. */
@@ -68,34 +87,26 @@ function entriesIn(blocks: Int32Array): number {
   return blocks.length * Math.log(sample.length / empty);
 }
 
-/**
- * It has no branch that depends on where words end, as those are mispredicted. V8 checks an array in a local variable
- * once, but a string for each character.
- */
-function addWords(blocks: Int32Array, text: string): void {
+/** It has no branch that depends on where words end, as those are mispredicted. */
+function addWords(blocks: Int32Array, units: Uint16Array, start: number, end: number): void {
   const shift = Math.clz32(blocks.length - 1);
   const ascii = ASCII;
-  const units = scratchView;
   let hash = 0;
-  for (let done = 0; done < text.length;) {
-    const bytes = scratchUnits.write(text.slice(done), 'utf16le');
-    for (let at = 0; at < bytes; at += 2) {
-      const unit = units.getUint16(at, true);
-      const code = unit < 0x80 ? (ascii[unit] as number) : unit;
-      hash = extend(hash, code);
-      (blocks[hash >>> shift] as number) |= bitsOf(hash);
-      hash &= -code >> 31;
-    }
-    done += bytes / 2;
+  for (let at = start; at < end; at++) {
+    const unit = units[at] as number;
+    const code = unit < 0x80 ? (ascii[unit] as number) : unit;
+    hash = extend(hash, code);
+    (blocks[hash >>> shift] as number) |= bitsOf(hash);
+    hash &= -code >> 31;
   }
   hash = extend(hash, 0);
   (blocks[hash >>> shift] as number) |= bitsOf(hash);
 }
 
-function addUnspaced(blocks: Int32Array, text: string): void {
+function addUnspaced(blocks: Int32Array, units: Uint16Array, start: number, end: number): void {
   const shift = Math.clz32(blocks.length - 1);
-  for (let index = 0, single = 0, { length } = text; index < length; index++) {
-    const unit = String.prototype.charCodeAt.call(text, index);
+  for (let at = start, single = 0; at < end; at++) {
+    const unit = units[at] as number;
     const pair = extend(single, unit);
     single = extend(0, unit);
     (blocks[pair >>> shift] as number) |= bitsOf(pair);
