@@ -22,10 +22,11 @@ export function fingerprint(value: unknown, seed?: number): number {
   if (typeof value === 'number') {
     // Adding makes -0 into 0.
     number[0] = value + 0;
-    return numberHalves.reduce((sum, half) => scatter(sum ^ half), hashText('#', seed));
+    return scatter(scatter(hashText('#', seed) ^ (numberHalves[0] as number)) ^ (numberHalves[1] as number));
   }
   if (Array.isArray(value)) {
-    const sum = value.reduce<number>((before, item) => fingerprint(item, hashText(',', before)), hashText('[', seed));
+    let sum = hashText('[', seed);
+    for (const item of value) sum = fingerprint(item, hashText(',', sum));
     return hashText(']', sum);
   }
   if (!isObject(value)) return hashText(String(value), hashText('=', seed));
