@@ -1,5 +1,6 @@
 import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { messageOf } from '../../model/errors.ts';
+import { Memo } from '../../model/memo.ts';
 import type { Malformed } from './facts.ts';
 import { readFields, textOf, timeOf, writeBytes, writeTime } from './fields.ts';
 import type { Field } from './fields.ts';
@@ -9,6 +10,9 @@ const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
 const TARGET_AGENT_TAG = 0x12;
 const FILE_NAME = /^@?[^\n{}[\]"=&<>]{0,250}[./\\][^\s{}[\]"=&<>]{1,100}$|^@?[\w-]{1,100}$/;
+
+/** One string for each agent and metadata name, which is then hashed once and kept once. */
+const names = new Memo((name) => name);
 
 /** An `IntentEnvelope`. Its field numbers are fixed, so it needs no schema. */
 export interface Envelope {
@@ -46,18 +50,22 @@ export function readEnvelope(bytes: Buffer): { envelope: Envelope; fault?: strin
 
 function assign(envelope: Envelope, field: Field): void {
   if (field.number === 1) envelope.intentId = field.string();
-  else if (field.number === 2) envelope.targetAgent = field.string();
-  else if (field.number === 3) envelope.sourceAgent = field.string();
+  else if (field.number === 2) envelope.targetAgent = names.get(field.string());
+  else if (field.number === 3) envelope.sourceAgent = names.get(field.string());
   else if (field.number === 4) envelope.expiresAt = timeOf(field);
   else if (field.number === 5) envelope.payload = field.bytes();
-  else if (field.number === 6) envelope.metadata.set(...mapEntry(field));
+  else if (field.number === 6) addEntry(envelope.metadata, field);
   else envelope.otherFields.push(field);
 }
 
-function mapEntry(field: Field): [string, string] {
-  const entry: [string, string] = ['', ''];
-  for (const part of field.fields()) if (part.number <= 2) entry[part.number - 1] = part.string();
-  return entry;
+function addEntry(map: Map<string, string>, field: Field): void {
+  let name = '';
+  let value = '';
+  for (const part of field.fields()) {
+    if (part.number === 1) name = names.get(part.string());
+    else if (part.number === 2) value = part.string();
+  }
+  map.set(name, value);
 }
 
 export function writeEnvelope(envelope: Envelope): Buffer {

@@ -29,7 +29,9 @@ export class Field {
   /** Reads it at the reader's position. */
   constructor(source: Source) {
     const { reader } = source;
-    [this.number, this.wireType] = reader.tag();
+    const tag = reader.tag();
+    this.number = tag[0];
+    this.wireType = tag[1];
     const length = this.wireType === WireType.LengthDelimited ? reader.uint32() : undefined;
     this.#source = source;
     this.#start = reader.pos;
