@@ -3,37 +3,35 @@ const USUAL_BYTES = 1024 * 1024;
 const KEPT_BYTES = 4 * USUAL_BYTES;
 
 /**
- * The texts that wait for the index, in UTF-16. As strings they would outlive the young garbage collector, which costs
- * more than indexing them.
+ * The texts that wait for the index, in UTF-16LE. As strings they would outlive the young garbage collector, which
+ * costs as much as indexing them.
  */
 export class WaitingText {
-  #buffer = Buffer.allocUnsafeSlow(0);
-  #bytes = 0;
+  #buffer = Buffer.alloc(0);
+  #length = 0;
 
-  get units(): Uint16Array {
-    return new Uint16Array(this.#buffer.buffer, 0, this.length);
+  get units(): DataView {
+    return new DataView(this.#buffer.buffer, this.#buffer.byteOffset, this.#length);
   }
 
-  /** In units. */
+  /** In bytes. */
   get length(): number {
-    return this.#bytes / 2;
+    return this.#length;
   }
 
   /** Returns the new length. */
   append(text: string): number {
-    if (text === '') return this.length;
-    const needed = this.#bytes + 2 * text.length;
+    const needed = this.#length + 2 * text.length;
     if (needed > this.#buffer.length) {
-      const larger = Buffer.allocUnsafeSlow(Math.max(USUAL_BYTES, this.#bytes + needed));
-      this.#buffer.copy(larger, 0, 0, this.#bytes);
+      const larger = Buffer.allocUnsafeSlow(Math.max(USUAL_BYTES, this.#length + needed));
+      this.#buffer.copy(larger, 0, 0, this.#length);
       this.#buffer = larger;
     }
-    this.#bytes += this.#buffer.write(text, this.#bytes, 'utf16le');
-    return this.length;
+    return (this.#length += this.#buffer.write(text, this.#length, 'utf16le'));
   }
 
   clear(): void {
-    this.#bytes = 0;
-    if (this.#buffer.length > KEPT_BYTES) this.#buffer = Buffer.allocUnsafeSlow(0);
+    this.#length = 0;
+    if (this.#buffer.length > KEPT_BYTES) this.#buffer = Buffer.alloc(0);
   }
 }

@@ -88,12 +88,12 @@ function entriesIn(blocks: Int32Array): number {
 }
 
 /** It has no branch that depends on where words end, as those are mispredicted. */
-function addWords(blocks: Int32Array, units: Uint16Array, start: number, end: number): void {
+function addWords(blocks: Int32Array, units: DataView, start: number, end: number): void {
   const shift = Math.clz32(blocks.length - 1);
   const ascii = ASCII;
   let hash = 0;
-  for (let at = start; at < end; at++) {
-    const unit = units[at] as number;
+  for (let at = start; at < end; at += 2) {
+    const unit = units.getUint16(at, true);
     const code = unit < 0x80 ? (ascii[unit] as number) : unit;
     hash = extend(hash, code);
     (blocks[hash >>> shift] as number) |= bitsOf(hash);
@@ -103,10 +103,10 @@ function addWords(blocks: Int32Array, units: Uint16Array, start: number, end: nu
   (blocks[hash >>> shift] as number) |= bitsOf(hash);
 }
 
-function addUnspaced(blocks: Int32Array, units: Uint16Array, start: number, end: number): void {
+function addUnspaced(blocks: Int32Array, units: DataView, start: number, end: number): void {
   const shift = Math.clz32(blocks.length - 1);
-  for (let at = start, single = 0; at < end; at++) {
-    const unit = units[at] as number;
+  for (let at = start, single = 0; at < end; at += 2) {
+    const unit = units.getUint16(at, true);
     const pair = extend(single, unit);
     single = extend(0, unit);
     (blocks[pair >>> shift] as number) |= bitsOf(pair);
