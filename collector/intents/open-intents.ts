@@ -48,6 +48,12 @@ export class OpenIntents {
     );
   }
 
+  /** The summary that stands for this stored one now, if it is in memory. */
+  summaryOf({ intentId, intentKey }: IntentSummary): IntentSummary | undefined {
+    const namesakes = this.#young.get(intentId) ?? this.#old.get(intentId);
+    return namesakes?.find(({ summary }) => summary.intentKey === intentKey)?.summary;
+  }
+
   /** The newest intent of an id is found first. */
   add(intent: OpenIntent): void {
     const { intentId, upstream } = intent.summary;

@@ -134,7 +134,11 @@ export class Tracker {
   }
 
   #raise(raised: Raised[]): void {
-    for (const { finding, time, intent, from, to, protocol } of raised) {
+    const unsaved = raised.some(({ intent }) => intent) ? this.#batch.entries : [];
+    const inBatch = new Map(unsaved.map(({ intent }) => [intent?.intentKey, intent]));
+    for (const { finding, time, intent: held, from, to, protocol } of raised) {
+      const intent = held?.intentKey ? this.#present(held, inBatch.get(held.intentKey)) : held;
+      inBatch.set(intent?.intentKey, intent);
       const record = createRecord('finding', time);
       record.protocol = protocol ?? intent?.protocol;
       record.intentId = intent?.intentId;
@@ -144,6 +148,13 @@ export class Tracker {
       record.findings.push(finding);
       this.note(record, intent);
     }
+  }
+
+  /** While a timer held this summary, its intent may have left memory and come back from the store as another. */
+  #present(held: IntentSummary, inBatch: IntentSummary | undefined): IntentSummary {
+    const { protocol = 'other', upstream = '', intentId, intentKey, records } = held;
+    const other = this.#intents.summaryOf(held) ?? inBatch ?? this.#options.findStored(protocol, upstream, intentId);
+    return other?.intentKey === intentKey && other.records > records ? other : held;
   }
 }
 

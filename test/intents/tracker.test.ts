@@ -121,3 +121,27 @@ test("a task id that was used before is reported for the message that got it, an
   }
   expect(capture.findings().filter(({ code }) => code === 'task-id-wrong')).toHaveLength(1);
 });
+
+test.each([
+  ['still in memory', 0, true],
+  ['out of memory again', 20, true],
+  ['out of memory again, and not yet stored', 20, false],
+])("a timer's finding keeps what its intent gained after leaving memory: %s", async (_, laterCalls, storedFirst) => {
+  const capture = openCapture({ limits: { openIntents: 4 } });
+  const crowdOut = (name, calls) => {
+    for (let index = 0; index < calls; index++)
+      capture.exchange(send(`m-${name}${index}`), answer(`${name}${index}`, 'COMPLETED'));
+  };
+  capture.exchange(send('m'), answer(TASK, 'WORKING'));
+  crowdOut('early', 20);
+  capture.entries();
+  capture.exchange(get(TASK), got(TASK, 'WORKING'));
+  crowdOut('late', laterCalls);
+  if (storedFirst) capture.entries();
+  capture.wait(2 * 3_600_000);
+  const summary = async () => (await stored(capture)).find(({ intentId }) => intentId === TASK);
+  const quiet = expect.arrayContaining([expect.objectContaining({ code: 'task-quiet' })]);
+  expect(await summary()).toMatchObject({ records: 5, findings: quiet });
+  capture.exchange(get(TASK), got(TASK, 'COMPLETED'));
+  expect(await summary()).toMatchObject({ records: 7, state: 'completed', findings: quiet });
+});
