@@ -48,7 +48,7 @@ export class OpenIntents {
     );
   }
 
-  /** The summary that stands for this stored one now, if it is in memory. */
+  /** The summary in memory that has the same key, if any. */
   summaryOf({ intentId, intentKey }: IntentSummary): IntentSummary | undefined {
     const namesakes = this.#young.get(intentId) ?? this.#old.get(intentId);
     return namesakes?.find(({ summary }) => summary.intentKey === intentKey)?.summary;

@@ -5,6 +5,7 @@ import { isTerminal } from '../model/states.ts';
 import type { Call, Message } from '../protocols/codec.ts';
 import type { NoticeEvent } from '../wire/events.ts';
 import type { Diagnosis, Raised } from './diagnosis.ts';
+import { OpenBatch } from './open-batch.ts';
 import { OpenIntents, replayConnection, type OpenIntent } from './open-intents.ts';
 import { UnderWay } from './under-way.ts';
 
@@ -16,6 +17,7 @@ export interface TrackerOptions {
   source?: string;
   /** Looks up an intent that is no longer in memory. */
   findStored(protocol: Protocol, upstream: string, intentId: string): IntentSummary | undefined;
+  readStored(intentKey: number): IntentSummary | undefined;
 }
 
 /** Joins messages to their intents, has them diagnosed, and gathers them into batches for the store. */
@@ -23,7 +25,7 @@ export class Tracker {
   readonly #options: TrackerOptions;
   readonly #intents: OpenIntents;
   readonly #underWay: UnderWay;
-  #batch: Batch = { entries: [], joins: [] };
+  #batch = new OpenBatch();
 
   constructor(options: TrackerOptions) {
     this.#options = options;
@@ -70,7 +72,7 @@ export class Tracker {
 
   takeBatch(): Batch {
     const batch = this.#batch;
-    this.#batch = { entries: [], joins: [] };
+    this.#batch = new OpenBatch();
     return batch;
   }
 
@@ -92,7 +94,7 @@ export class Tracker {
     const stored = isNew
       ? undefined
       : this.#options.findStored(record.protocol ?? 'other', call.connection.upstream, intentId);
-    const summary = stored ?? createSummary(intentId, record.time);
+    const summary = stored ? (this.#batch.unsaved(stored.intentKey) ?? stored) : createSummary(intentId, record.time);
     // Also when an answer is the first to name the intent, its request says who asked what.
     if (!stored && call.opening) describe(summary, call.opening);
     const restored = stored !== undefined;
@@ -134,11 +136,8 @@ export class Tracker {
   }
 
   #raise(raised: Raised[]): void {
-    const unsaved = raised.some(({ intent }) => intent) ? this.#batch.entries : [];
-    const inBatch = new Map(unsaved.map(({ intent }) => [intent?.intentKey, intent]));
     for (const { finding, time, intent: held, from, to, protocol } of raised) {
-      const intent = held?.intentKey ? this.#present(held, inBatch.get(held.intentKey)) : held;
-      inBatch.set(intent?.intentKey, intent);
+      const intent = held?.intentKey ? this.#currentSummary(held) : held;
       const record = createRecord('finding', time);
       record.protocol = protocol ?? intent?.protocol;
       record.intentId = intent?.intentId;
@@ -150,11 +149,11 @@ export class Tracker {
     }
   }
 
-  /** While a timer held this summary, its intent may have left memory and come back from the store as another. */
-  #present(held: IntentSummary, inBatch: IntentSummary | undefined): IntentSummary {
-    const { protocol = 'other', upstream = '', intentId, intentKey, records } = held;
-    const other = this.#intents.summaryOf(held) ?? inBatch ?? this.#options.findStored(protocol, upstream, intentId);
-    return other?.intentKey === intentKey && other.records > records ? other : held;
+  /** While a timer held this summary, its intent may have left memory and come back from the store as another object. */
+  #currentSummary(held: IntentSummary): IntentSummary {
+    const key = held.intentKey;
+    const other = this.#intents.summaryOf(held) ?? this.#batch.unsaved(key) ?? this.#options.readStored(key);
+    return other?.intentId === held.intentId && other.records > held.records ? other : held;
   }
 }
 

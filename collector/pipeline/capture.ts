@@ -51,6 +51,7 @@ export class Capture {
       source,
       openIntents: limits.openIntents,
       findStored: (protocol, upstream, intentId) => store.findIntent(protocol, upstream, intentId),
+      readStored: (key) => store.intent(key),
     }));
     const masker = (this.masker = new Masker({ fingerprintKey: store.fingerprintKey(), redact: settings.redact }));
     const codecs = [

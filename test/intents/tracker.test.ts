@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import Sqlite from 'better-sqlite3';
+import { describe, expect, test } from 'vitest';
 import { openCapture } from '../support/capture.ts';
 import { run } from '../support/cli.ts';
 import { A2A_HEADERS, rpcResult, sendBody, task } from '../support/servers.ts';
@@ -122,26 +123,67 @@ test("a task id that was used before is reported for the message that got it, an
   expect(capture.findings().filter(({ code }) => code === 'task-id-wrong')).toHaveLength(1);
 });
 
-test.each([
-  ['still in memory', 0, true],
-  ['out of memory again', 20, true],
-  ['out of memory again, and not yet stored', 20, false],
-])("a timer's finding keeps what its intent gained after leaving memory: %s", async (_, laterCalls, storedFirst) => {
-  const capture = openCapture({ limits: { openIntents: 4 } });
-  const crowdOut = (name, calls) => {
-    for (let index = 0; index < calls; index++)
-      capture.exchange(send(`m-${name}${index}`), answer(`${name}${index}`, 'COMPLETED'));
-  };
-  capture.exchange(send('m'), answer(TASK, 'WORKING'));
-  crowdOut('early', 20);
-  capture.entries();
-  capture.exchange(get(TASK), got(TASK, 'WORKING'));
-  crowdOut('late', laterCalls);
-  if (storedFirst) capture.entries();
-  capture.wait(2 * 3_600_000);
-  const summary = async () => (await stored(capture)).find(({ intentId }) => intentId === TASK);
+describe("a timer's finding for an intent that has left memory", () => {
   const quiet = expect.arrayContaining([expect.objectContaining({ code: 'task-quiet' })]);
-  expect(await summary()).toMatchObject({ records: 5, findings: quiet });
-  capture.exchange(get(TASK), got(TASK, 'COMPLETED'));
-  expect(await summary()).toMatchObject({ records: 7, state: 'completed', findings: quiet });
+  const poll = (capture, state) => capture.exchange(get(TASK), got(TASK, state));
+  const firstOf = async (capture) => (await stored(capture)).find(({ intentKey }) => intentKey === 1);
+  function crowdOut(capture, name) {
+    for (let index = 0; index < 20; index++)
+      capture.exchange(send(`m-${name}${index}`), answer(`${name}${index}`, 'COMPLETED'));
+  }
+  function leftWorking() {
+    const capture = openCapture({ limits: { openIntents: 4 } });
+    capture.exchange(send('m'), answer(TASK, 'WORKING'));
+    crowdOut(capture, 'early');
+    capture.entries();
+    return capture;
+  }
+
+  test.each([
+    ['is in memory', false, true],
+    ['has left again', true, true],
+    ['has left again, and is not yet stored', true, false],
+  ])('keeps what the intent has gained since, when it %s', async (_, leavesAgain, storedFirst) => {
+    const capture = leftWorking();
+    poll(capture, 'WORKING');
+    if (leavesAgain) crowdOut(capture, 'late');
+    if (storedFirst) capture.entries();
+    capture.wait(2 * 3_600_000);
+    expect(await firstOf(capture)).toMatchObject({ records: 5, findings: quiet });
+    poll(capture, 'COMPLETED');
+    expect(await firstOf(capture)).toMatchObject({ records: 7, state: 'completed', findings: quiet });
+  });
+
+  test('does so too when a newer intent has its id', async () => {
+    const capture = leftWorking();
+    poll(capture, 'WORKING');
+    crowdOut(capture, 'late');
+    capture.exchange(send('another'), answer(TASK, 'COMPLETED'));
+    capture.entries();
+    capture.wait(2 * 3_600_000);
+    expect(await firstOf(capture)).toMatchObject({ records: 5, findings: quiet });
+  });
+
+  test('stays when the intent comes back in the same batch', async () => {
+    const capture = leftWorking();
+    capture.wait(2 * 3_600_000);
+    poll(capture, 'COMPLETED');
+    expect(await firstOf(capture)).toMatchObject({ records: 5, state: 'completed', findings: quiet });
+  });
+});
+
+test('a send that joins a task is found by its words, and the task is not indexed again', async () => {
+  const capture = openCapture();
+  capture.exchange(send('m'), answer(TASK, 'WORKING', 'long '.repeat(20_000)));
+  for (let index = 0; index < 40; index++) capture.exchange(send(`m${index}`), answer(`other${index}`, 'COMPLETED'));
+  const call = capture.begin({ headers: A2A_HEADERS, body: sendBody('latecomer', 'retry') });
+  capture.entries();
+  call.respond(answer(TASK, 'WORKING'));
+  call.end();
+  capture.entries();
+  const database = new Sqlite(capture.db, { readonly: true });
+  const value = (sql) => database.prepare(sql).pluck().get();
+  const storedBytes = value('SELECT total(length(line) + length(raw)) FROM records');
+  expect(value('SELECT total(bytes) FROM buckets')).toBeCloseTo(storedBytes, -4);
+  expect((await run(['intents', 'latecomer', '--db', capture.db])).lines).toMatchObject([{ intentKey: 1, records: 4 }]);
 });

@@ -48,7 +48,7 @@ export class Indexer {
   }
 
   /** Adds the stored records that satisfy an SQL condition, with their intents. */
-  addStored(condition: string, parameter: number): void {
+  addStored(condition: string, parameter: number | string): void {
     const rows = this.#database.statement<{ owner: number; time: number; line: string; raw: number }>(
       `SELECT owner, time, line, ifnull(length(raw), 0) AS raw FROM records WHERE ${condition}`,
     );

@@ -24,6 +24,7 @@ const RENAMED_LINE = editedLine(
     '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER))`,
 );
 const EARLIER_RECORDS = 'owner = @fromKey AND +id <= @lastId';
+const EARLIER_IDS = `SELECT json_group_array(id) FROM records WHERE ${EARLIER_RECORDS}`;
 const RENAME = `UPDATE records SET line = ${RENAMED_LINE} WHERE ${EARLIER_RECORDS}`;
 const MOVE = `UPDATE records SET owner = @key, line = ${RENAMED_LINE} WHERE ${EARLIER_RECORDS}`;
 
@@ -143,6 +144,9 @@ export class Ledger {
     if (fromKey === 0 || fromKey > lastId) return;
     const key = (to.intentKey ||= fromKey);
     const ids = { key, fromKey, lastId, id: to.intentId, context: to.contextId };
+    // Only new records tell readers and other writers what is unindexed, so a change to old ones cannot wait.
+    const needsIndexing = key !== fromKey || !changed.has(to);
+    const movedIds = needsIndexing ? this.database.column<string>(EARLIER_IDS, ids)[0] : undefined;
     const moved = this.database.run(key === fromKey ? RENAME : MOVE, ids);
     if (key !== fromKey) {
       changed.delete(from);
@@ -152,9 +156,8 @@ export class Ledger {
       this.database.run('UPDATE copied_intents SET key = ? WHERE key = ?', key, fromKey);
     }
     if (moved === 0) return;
-    // Only new records tell readers and other writers what is unindexed, so a change to old ones cannot wait.
-    if (key !== fromKey || !changed.has(to)) {
-      this.#indexer.addStored('owner = ?', key);
+    if (movedIds !== undefined) {
+      this.#indexer.addStored('id IN (SELECT value FROM json_each(?))', movedIds);
       this.#indexer.hasten();
     }
     changed.add(to);

@@ -43,10 +43,10 @@ export function searchableOf(record: TrafficRecord): Searchable {
   const { intentId, contextId, messageId } = record;
   const texts: string[] = [];
   const uuids: string[] = [];
-  let textCount = 0;
+  let copiesOfText = 0;
   visitTexts(record, (text) => {
-    // It is mostly one of the payload's texts.
-    if (text === record.text && ++textCount > 1) return;
+    // A record's `text` usually repeats a part of its payload.
+    if (text === record.text && ++copiesOfText > 1) return;
     if (!isUuid(text)) texts.push(text);
     else if (text !== intentId && text !== contextId && text !== messageId) uuids.push(text);
   });

@@ -52,8 +52,10 @@ export class FilterDraft {
 
   /** Outside ASCII, the texts must be folded already, and have nothing but letters. */
   add({ words, unspaced }: Searchable): void {
-    this.#words.push(this.#text.length, this.#text.append(words));
-    if (unspaced !== '') this.#unspaced.push(this.#text.length, this.#text.append(unspaced));
+    const start = this.#text.length;
+    const end = this.#text.append(words);
+    this.#words.push(start, end);
+    if (unspaced !== '') this.#unspaced.push(end, this.#text.append(unspaced));
     this.#mostEntries += words.length * MOST_ENTRIES_PER_CHARACTER.words;
     this.#mostEntries += unspaced.length * MOST_ENTRIES_PER_CHARACTER.unspaced;
   }

@@ -10,6 +10,7 @@ import { STORE_FAILED } from '../../model/transfer.ts';
 import { Database, explainFailure, LOCK_WAIT_MS } from './database.ts';
 import { Ledger } from './ledger.ts';
 import { numberBatch } from './numbering.ts';
+import { readIntent } from './rows.ts';
 
 const RETRY_MS = 250;
 
@@ -81,6 +82,12 @@ export class StoreWriter {
         return;
       }
     });
+    return found;
+  }
+
+  intent(key: number): IntentSummary | undefined {
+    let found: IntentSummary | undefined;
+    if (!this.#failure) this.#attempt(({ database }) => (found = readIntent(database, key)));
     return found;
   }
 
