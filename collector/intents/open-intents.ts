@@ -50,18 +50,20 @@ export class OpenIntents {
 
   /** The summary in memory that has the same key, if any. */
   summaryOf({ intentId, intentKey }: IntentSummary): IntentSummary | undefined {
-    const namesakes = this.#young.get(intentId) ?? this.#old.get(intentId);
-    return namesakes?.find(({ summary }) => summary.intentKey === intentKey)?.summary;
+    return this.#namesakes(intentId)?.find(({ summary }) => summary.intentKey === intentKey)?.summary;
   }
 
   /** The newest intent of an id is found first. */
   add(intent: OpenIntent): void {
     const { intentId, upstream } = intent.summary;
-    const namesakes = this.#young.get(intentId) ?? this.#old.get(intentId);
-    const others = namesakes?.filter(
+    const others = this.#namesakes(intentId)?.filter(
       (open) => open.openCalls > 0 || open.summary.upstream !== upstream || open.protocol !== intent.protocol,
     );
     this.#file(intentId, others ? [intent, ...others] : [intent]);
+  }
+
+  #namesakes(intentId: string): OpenIntent[] | undefined {
+    return this.#young.get(intentId) ?? this.#old.get(intentId);
   }
 
   #file(intentId: string, namesakes: OpenIntent[]): void {

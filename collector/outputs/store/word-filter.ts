@@ -92,6 +92,7 @@ function entriesIn(blocks: Int32Array): number {
 /** It has no branch that depends on where words end, as those are mispredicted. */
 function addWords(blocks: Int32Array, units: DataView, start: number, end: number): void {
   const shift = Math.clz32(blocks.length - 1);
+  // V8 checks an array in a local variable only once.
   const ascii = ASCII;
   let hash = 0;
   for (let at = start; at < end; at += 2) {
