@@ -2,6 +2,7 @@ import type { TrafficRecord } from '../../../model/record.ts';
 import type { Call } from '../../../protocols/codec.ts';
 import type { EnvelopeFacts, SealFacts } from '../../../protocols/envelope/facts.ts';
 import type { Seen } from '../rule.ts';
+import { RecentPrints } from './recent-prints.ts';
 import { fingerprint, recent } from './recent.ts';
 
 const GRPC_DEADLINE_EXCEEDED = 4;
@@ -44,7 +45,7 @@ export function broke({ type, method, ended, error }: TrafficRecord): boolean {
 
 export class EnvelopeHistory {
   /** The print of the last message under each key and nonce. */
-  readonly sealed = recent<number>(20_000);
+  readonly sealed = new RecentPrints(20_000);
   /** When each key was first seen in use. */
   readonly keys = recent<number>(1000);
   /** When a message between two agents last opened. */
