@@ -1,31 +1,17 @@
+import type { Summaries } from '../model/batch.ts';
 import { clientChoosesId, type IntentSummary } from '../model/intent.ts';
-import type { Protocol } from '../model/record.ts';
 import type { Message } from '../protocols/codec.ts';
-import type { IntentMemory } from './rules/history/history.ts';
+import { Generation } from './generation.ts';
+import type { OpenIntent } from './open-intent.ts';
 
 /** An id this long was made to be unique, so it means the same task on each of an agent's ports. */
 const UNIQUE_ID_LENGTH = 20;
 
-export interface OpenIntent extends IntentMemory {
-  summary: IntentSummary;
-  protocol: Protocol | undefined;
-  /** The replay connection that it belongs to. */
-  replay: number | undefined;
-  /** It is filed under a stand-in id, and only its own call knows it. */
-  provisional: boolean;
-  /** It was read back from the store, so rules remember nothing of it. */
-  restored: boolean;
-  openCalls: number;
-  lastSeen: number;
-  /** Its index among the intents under way, or -1. */
-  place: number;
-}
-
 /** Finds intents by id. It keeps two generations and forgets the older at once, which is cheaper than a true LRU. */
 export class OpenIntents {
   readonly #generationSize: number;
-  #young = new Map<string, OpenIntent[]>();
-  #old = new Map<string, OpenIntent[]>();
+  #young = new Generation();
+  #old = new Generation();
   #added = 0;
 
   constructor(capacity: number) {
@@ -48,9 +34,8 @@ export class OpenIntents {
     );
   }
 
-  /** The summary in memory that has the same key, if any. */
-  summaryOf({ intentId, intentKey }: IntentSummary): IntentSummary | undefined {
-    return this.#namesakes(intentId)?.find(({ summary }) => summary.intentKey === intentKey)?.summary;
+  withKeyOf({ intentId, intentKey }: IntentSummary): OpenIntent | undefined {
+    return this.#namesakes(intentId)?.find(({ summary }) => summary.intentKey === intentKey);
   }
 
   /** The newest intent of an id is found first. */
@@ -62,6 +47,11 @@ export class OpenIntents {
     this.#file(intentId, others ? [intent, ...others] : [intent]);
   }
 
+  /** Only the young generation packs, since an intent that has just changed is nearly always there. */
+  pack({ intents, lines }: Summaries): void {
+    intents.forEach((summary, index) => this.#young.pack(summary, lines.bytesOf(index)));
+  }
+
   #namesakes(intentId: string): OpenIntent[] | undefined {
     return this.#young.get(intentId) ?? this.#old.get(intentId);
   }
@@ -69,11 +59,8 @@ export class OpenIntents {
   #file(intentId: string, namesakes: OpenIntent[]): void {
     this.#young.set(intentId, namesakes);
     if (++this.#added < this.#generationSize) return;
-    for (const [id, intents] of this.#old) {
-      if (intents.some(({ openCalls }) => openCalls > 0) && !this.#young.has(id)) this.#young.set(id, intents);
-    }
-    this.#old = this.#young;
-    this.#young = new Map();
+    this.#old.handOver(this.#young);
+    [this.#old, this.#young] = [this.#young, this.#old];
     this.#added = 0;
   }
 }

@@ -1,4 +1,4 @@
-import type { Batch } from '../model/batch.ts';
+import type { Batch, Summaries } from '../model/batch.ts';
 import { absorb, createSummary, describe, summarize, type IntentSummary } from '../model/intent.ts';
 import { createRecord, type Protocol, type TrafficRecord } from '../model/record.ts';
 import { isTerminal } from '../model/states.ts';
@@ -6,7 +6,8 @@ import type { Call, Message } from '../protocols/codec.ts';
 import type { NoticeEvent } from '../wire/events.ts';
 import type { Diagnosis, Raised } from './diagnosis.ts';
 import { OpenBatch } from './open-batch.ts';
-import { OpenIntents, replayConnection, type OpenIntent } from './open-intents.ts';
+import { openIntent, type OpenIntent } from './open-intent.ts';
+import { OpenIntents, replayConnection } from './open-intents.ts';
 import { UnderWay } from './under-way.ts';
 
 const STARTING_METHODS = new Set(['SendMessage', 'SendStreamingMessage', 'Intent', 'StreamControl']);
@@ -76,6 +77,11 @@ export class Tracker {
     return batch;
   }
 
+  /** Call it with what the store saved of a batch, before the next message. */
+  stored(summaries: Summaries): void {
+    this.#intents.pack(summaries);
+  }
+
   #intentOf(message: Message): OpenIntent | undefined {
     const { intentId } = message.record;
     if (intentId === undefined) return undefined;
@@ -97,20 +103,7 @@ export class Tracker {
     const summary = stored ? (this.#batch.unsaved(stored.intentKey) ?? stored) : createSummary(intentId, record.time);
     // Also when an answer is the first to name the intent, its request says who asked what.
     if (!stored && call.opening) describe(summary, call.opening);
-    const restored = stored !== undefined;
-    const open: OpenIntent = {
-      summary,
-      protocol: record.protocol,
-      replay,
-      provisional,
-      restored,
-      openCalls: 0,
-      lastSeen: 0,
-      place: -1,
-      task: undefined,
-      firstSend: undefined,
-      namesake: undefined,
-    };
+    const open = openIntent(summary, record.protocol, { replay, provisional, restored: stored !== undefined });
     if (!provisional) this.#intents.add(open);
     return open;
   }
@@ -149,11 +142,14 @@ export class Tracker {
     }
   }
 
-  /** While a timer held this summary, its intent may have left memory and come back from the store as another object. */
+  /** While a timer held this summary, its intent may have been packed or left memory, and come back as another object. */
   #currentSummary(held: IntentSummary): IntentSummary {
     const key = held.intentKey;
-    const other = this.#intents.summaryOf(held) ?? this.#batch.unsaved(key) ?? this.#options.readStored(key);
-    return other?.intentId === held.intentId && other.records > held.records ? other : held;
+    const open = this.#intents.withKeyOf(held);
+    const other = open?.summary ?? this.#batch.unsaved(key) ?? this.#options.readStored(key);
+    if (other?.intentId === held.intentId && other.records > held.records) return other;
+    if (open) open.summary = held;
+    return held;
   }
 }
 

@@ -1,6 +1,6 @@
 import type { IntentSummary } from '../model/intent.ts';
 import { isActive } from '../model/states.ts';
-import type { OpenIntent } from './open-intents.ts';
+import type { OpenIntent } from './open-intent.ts';
 
 /** A task can finish with no traffic showing it, so a silent one stops counting. */
 const SILENT_MS = 5 * 60_000;

@@ -1,4 +1,5 @@
 import type { IntentSummary } from './intent.ts';
+import type { Lines } from './lines.ts';
 import type { TrafficRecord } from './record.ts';
 
 /** Shared by the entries of one exchange. The store sets `id` to that of the first. */
@@ -37,6 +38,12 @@ export interface Entry {
 export interface Join {
   from: IntentSummary;
   to: IntentSummary;
+}
+
+/** The summaries that a batch changed, and the JSON that was stored for each. */
+export interface Summaries {
+  intents: IntentSummary[];
+  lines: Lines;
 }
 
 export interface Batch {

@@ -91,6 +91,12 @@ export class Lines {
     this.#starts.push(this.#length);
   }
 
+  /** Keeps the buffer. */
+  clear(): void {
+    this.#starts.length = 1;
+    this.#length = 0;
+  }
+
   sizeOf(index: number): number {
     return (this.#starts[index + 1] ?? 0) - (this.#starts[index] ?? 0) - 1;
   }

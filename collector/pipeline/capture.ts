@@ -104,7 +104,9 @@ export class Capture {
   flush(origin?: number): Flushed {
     const batch = this.#tracker.takeBatch();
     if (origin !== undefined) for (const entry of batch.entries) Object.assign(entry, { origin });
-    return { entries: batch.entries, ...this.#store.append(batch) };
+    const { lines, summaries, error } = this.#store.append(batch);
+    if (summaries) this.#tracker.stored(summaries);
+    return { entries: batch.entries, lines, error };
   }
 
   close(): void {

@@ -1,3 +1,4 @@
+import { mkdirSync, renameSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { openCapture } from '../support/capture.ts';
@@ -186,4 +187,47 @@ test('a send that joins a task is found by its words, and the task is not indexe
   const storedBytes = value('SELECT total(length(line) + length(raw)) FROM records');
   expect(value('SELECT total(bytes) FROM buckets')).toBeCloseTo(storedBytes, -4);
   expect((await run(['intents', 'latecomer', '--db', capture.db])).lines).toMatchObject([{ intentKey: 1, records: 4 }]);
+});
+
+describe('a finished intent that has been packed', () => {
+  function finished(settings) {
+    const capture = openCapture(settings);
+    capture.exchange(send('m'), answer(TASK, 'COMPLETED', 'naïve "答え" \ud800'));
+    capture.entries();
+    return capture;
+  }
+
+  test('is continued as it was, also while the store cannot be written', () => {
+    const capture = finished();
+    const [before] = structuredClone(capture.intents());
+    renameSync(capture.db, `${capture.db}.gone`);
+    mkdirSync(capture.db);
+    capture.wait(1000);
+    capture.exchange(get(TASK), got(TASK, 'WORKING'));
+    const { entries, error } = capture.capture.flush();
+    expect(error).toBeDefined();
+    const findings = [expect.objectContaining({ code: 'task-reopened' })];
+    expect(entries[1].intent).toEqual({ ...before, records: 4, incomplete: true, findings });
+  });
+
+  test('is told from those packed in its place later', async () => {
+    const capture = finished({ limits: { openIntents: 4 }, storeEachEvent: true });
+    for (let index = 0; index < 20; index++) capture.exchange(send(`m${index}`), answer(`t${index}`, 'COMPLETED'));
+    for (let index = 19; index >= 0; index--) capture.exchange(get(`t${index}`), got(`t${index}`, 'COMPLETED'));
+    expect((await stored(capture)).slice(1)).toMatchObject(
+      Array.from({ length: 20 }, (_, index) => ({ intentId: `t${index}`, messageId: `m${index}`, records: 4 })),
+    );
+  });
+
+  test("keeps a timer's finding", async () => {
+    const capture = openCapture({ storeEachEvent: true });
+    const stream = capture.begin({ ...send('m'), body: sendBody().replace('SendMessage', 'SendStreamingMessage') });
+    stream.respond({ headers: { 'content-type': 'text/event-stream' } });
+    for (const id of [TASK, 'other']) stream.item(`data: ${rpcResult(task(id, 'COMPLETED'))}\n\n`);
+    capture.wait(3_600_000);
+    capture.exchange(get(TASK), got(TASK, 'COMPLETED'));
+    const [first] = await stored(capture);
+    expect(first).toMatchObject({ intentId: TASK, records: 5 });
+    expect(first.findings.map(({ message }) => message)).toContainEqual(expect.stringContaining('still open'));
+  });
 });

@@ -14,7 +14,7 @@ const bytes = (body = '') =>
   typeof body === 'string' || body instanceof Uint8Array ? Buffer.from(body) : Buffer.from(JSON.stringify(body));
 
 /** The whole pipeline in this process, on a new database and a clock that the test sets through `now`. */
-export function openCapture({ limits, ...overrides } = {}) {
+export function openCapture({ limits, storeEachEvent = false, ...overrides } = {}) {
   const settings = {
     db: join(tempFolder(), 'capture.db'),
     retention: DEFAULT_RETENTION,
@@ -25,7 +25,10 @@ export function openCapture({ limits, ...overrides } = {}) {
     ...overrides,
   };
   const capture = new Capture(settings);
-  const sink = new WireSink(settings.limits, (event) => capture.accept(event));
+  const sink = new WireSink(settings.limits, (event) => {
+    capture.accept(event);
+    if (storeEachEvent) harness.entries();
+  });
   const entries = [];
   const connectionOf = (details) => ({
     id: sink.nextId(),

@@ -1,4 +1,5 @@
 import type { Entry } from '../../model/batch.ts';
+import { hashText } from '../../model/hash.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import { giveWay } from '../give-way.ts';
@@ -19,7 +20,7 @@ const MAX_WAITING_BYTES = 4 * 1024 * 1024;
  */
 export class Indexer {
   readonly #database: Database;
-  readonly #waiting = new Map<number, Instalment>();
+  #waiting = new Map<number, Instalment>();
   readonly #text = new WaitingText();
   #records = 0;
   #bytes = 0;
@@ -44,7 +45,11 @@ export class Indexer {
   }
 
   addIntent(intent: IntentSummary): void {
-    this.#instalment(intent.intentKey).intents.add(intent);
+    this.#instalment(intent.intentKey).addIntent(intent);
+  }
+
+  endBatch(): void {
+    for (const instalment of this.#waiting.values()) instalment.endBatch();
   }
 
   /** Adds the stored records that satisfy an SQL condition, with their intents. */
@@ -73,13 +78,9 @@ export class Indexer {
    * asked for, since a client may always send the same id. Nothing can be written until the loop over them has ended.
    */
   *keysWith(id: string): Generator<number> {
-    const waiting: number[] = [];
-    for (const { ids, intents } of this.#waiting.values()) {
-      if (!ids.has(id)) continue;
-      for (const intent of intents)
-        if (intent.intentId === id || intent.messageId === id) waiting.push(intent.intentKey);
-    }
-    yield* waiting.sort((left, right) => right - left);
+    const hash = hashText(id);
+    const waiting = [...this.#waiting.values()].flatMap((instalment) => instalment.keysNamed(hash));
+    yield* new Set(waiting.sort((left, right) => right - left));
     const buckets = this.#database.statement<number>(`${BUCKETS_WITH_TERMS} ORDER BY rowid DESC`).pluck();
     const sql = 'SELECT key FROM intents WHERE key BETWEEN ? AND ? AND instr(summary, ?) ORDER BY key DESC';
     for (const bucket of buckets.iterate(exactly(idTerm(id)))) {
@@ -112,7 +113,7 @@ export class Indexer {
   }
 
   discard(): void {
-    this.#waiting.clear();
+    this.#waiting = new Map();
     this.#text.clear();
     this.#records = 0;
     this.#bytes = 0;

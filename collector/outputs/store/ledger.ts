@@ -1,4 +1,4 @@
-import type { Entry, Join } from '../../model/batch.ts';
+import type { Entry, Join, Summaries } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
 import { Lines } from '../../model/lines.ts';
@@ -58,6 +58,7 @@ export class Ledger {
         const result = work(this.#catchUp());
         const overflowing = this.#retainer.overflowing();
         if (overflowing || this.#indexer.due) this.#indexer.write();
+        else this.#indexer.endBatch();
         if (overflowing) this.#retainer.makeRoom();
         return result;
       });
@@ -71,7 +72,7 @@ export class Ledger {
   }
 
   /** Call it in a transaction. Keys up to `lastId` belong to intents that began in an earlier batch. */
-  insert({ entries, joins }: { entries: CopiedEntry[]; joins: Join[] }, lines: Lines, lastId: number): void {
+  insert({ entries, joins }: { entries: CopiedEntry[]; joins: Join[] }, lines: Lines, lastId: number): Summaries {
     const intents = new Set<IntentSummary>();
     const records: unknown[] = [];
     entries.forEach((entry, index) => {
@@ -91,7 +92,7 @@ export class Ledger {
     });
     this.database.insertAll('records', RECORD_ROW, records);
     for (const join of joins) this.#join(join, intents, entries[0]?.record.id ?? lastId + 1, lastId);
-    this.#save(intents, lastId);
+    return this.#save(intents, lastId);
   }
 
   /** The stored intents that may have this `intentId` or `messageId`, the latest first. */
@@ -164,17 +165,19 @@ export class Ledger {
   }
 
   /** Those with keys up to `lastId` have been stored before. */
-  #save(intents: Set<IntentSummary>, lastId: number): void {
-    const lines = new Lines(SUMMARY_BYTES * intents.size);
+  #save(changed: Set<IntentSummary>, lastId: number): Summaries {
+    const intents: IntentSummary[] = [];
+    const lines = new Lines(SUMMARY_BYTES * changed.size);
     const writer = new LineWriter(lines);
     const columnsOf = (intent: IntentSummary): unknown[] => {
       const { time, state, durationMs, from, to, findings } = intent;
       const worst = findings[0] && SEVERITIES.findLast((level) => findings.some(({ severity }) => severity === level));
       writer.add(intent);
+      intents.push(intent);
       return [parseTime(time), state, durationMs, from, to, worst, lines.bytesOf(lines.count - 1)];
     };
     const created: unknown[] = [];
-    for (const intent of intents) {
+    for (const intent of changed) {
       const key = intent.intentKey;
       if (key > lastId) created.push(key, ...columnsOf(intent));
       else if (this.database.run(REVISE, ...columnsOf(intent), key) === 0) {
@@ -186,5 +189,6 @@ export class Ledger {
     }
     this.database.insertAll('intents', INTENT_ROW, created);
     this.#checkpointer.wrote(lines.length);
+    return { intents, lines };
   }
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Batch, ExchangeHandle } from '../../model/batch.ts';
+import type { Batch, ExchangeHandle, Summaries } from '../../model/batch.ts';
 import { codeOf } from '../../model/errors.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
@@ -46,21 +46,22 @@ export class StoreWriter {
   }
 
   /** `lines` has the JSON of each entry, also when the batch could not be stored. */
-  append(batch: Batch): { lines: Lines; error?: Error } {
+  append(batch: Batch): { lines: Lines; summaries?: Summaries; error?: Error } {
     let lines: Lines | undefined;
+    let summaries: Summaries | undefined;
     const stored =
       this.#recover() &&
       this.#attempt((ledger) => {
         ledger.transaction((storedId) => {
           const lastId = Math.max(storedId, this.#lastId);
           lines = this.#number(batch, lastId);
-          ledger.insert(batch, lines, lastId);
+          summaries = ledger.insert(batch, lines, lastId);
         });
       });
     lines ??= this.#number(batch, this.#lastId);
     if (stored) {
       if (this.#takenUpTo !== undefined) for (const owner of ownersIn(batch)) this.#unstored.delete(owner);
-      return { lines };
+      return { lines, summaries };
     }
     this.#countLoss(batch);
     return { lines, error: this.error };

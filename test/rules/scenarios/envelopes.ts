@@ -217,6 +217,7 @@ export const ENVELOPES = {
   'intent-duplicate': [
     [/warning: .*another payload/, steps(send(), send({ text: '{}' })), keyed],
     [/info: .*same payload/, steps(send(), send()), keyed],
+    [/warning: .*another payload/, steps(send({}, { status: 500 }), send({ text: '{}' })), keyed],
     [/info: .*same payload/, steps(send({ text: '{"n":1}' }), send({ text: '{ "n": 1.0 }' })), keyed],
     ...[
       [/info: .*same payload/, '{"a":1,"b":2}', '{"b":2,"a":1}'],

@@ -8,10 +8,14 @@ import { EnvelopeHistory, type FirstSend } from './envelopes.ts';
 import { StreamHistory } from './streams.ts';
 import { TaskHistory, type TaskMemory } from './tasks.ts';
 
-/** What is remembered of one intent. The tracker holds it, which costs far less than a WeakMap as busy would. */
-export interface IntentMemory {
+/** What is remembered of one intent between its messages. It must be plain JSON, as it is packed once the intent is over. */
+export interface LastingMemory {
   task: TaskMemory | undefined;
   firstSend: FirstSend | undefined;
+}
+
+/** The tracker holds it, which costs far less than a WeakMap as busy would. */
+export interface IntentMemory extends LastingMemory {
   /** Another intent, whose task id this message has just given it. */
   namesake: { summary: IntentSummary; task: TaskMemory | undefined } | undefined;
 }
