@@ -111,6 +111,11 @@ export class Diagnosis {
     for (const { waits } of this.#rules) waits?.clear();
   }
 
+  /** Ends what is awaited of an intent whose start is about to change, as nothing would find it afterwards. */
+  stopWaitsOf(intent: IntentSummary): void {
+    for (const { waits } of this.#rules) waits?.stop(waitKeyOf(intent));
+  }
+
   #select(record: TrafficRecord): Selection {
     const byMethod = ((this.#selections[record.protocol ?? 'other'] ??= {})[record.type] ??= new Map());
     // Traffic can invent methods without end, so those that no rule names share one entry.
@@ -146,8 +151,12 @@ function watch(rule: Rule, timer: Timer<unknown>, waits: Waits<Pending>, seen: S
   }
 }
 
-/** An intent that leaves memory comes back from the store as another object, with the same start and id. */
 function keyOf(timer: Timer<unknown>, seen: Seen): unknown {
   if (timer.key) return timer.key(seen);
-  return seen.intent && !seen.message.provisional ? seen.intent.time + seen.intent.intentId : undefined;
+  return seen.intent && !seen.message.provisional ? waitKeyOf(seen.intent) : undefined;
+}
+
+/** An intent that leaves memory comes back from the store as another object, with the same start and id. */
+function waitKeyOf({ time, intentId }: IntentSummary): string {
+  return time + intentId;
 }

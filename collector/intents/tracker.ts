@@ -120,6 +120,8 @@ export class Tracker {
       to.intentId = taskId;
       this.#intents.add(open);
     } else {
+      // The answer that joins them starts the waits that still apply.
+      if (from.time < to.time) this.#options.diagnosis.stopWaitsOf(to);
       absorb(to, from);
       this.#underWay.remove(open);
     }

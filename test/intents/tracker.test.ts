@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { Diagnosis } from '../../collector/intents/diagnosis.ts';
 import { openCapture } from '../support/capture.ts';
 import { run } from '../support/cli.ts';
 import { A2A_HEADERS, rpcResult, sendBody, task } from '../support/servers.ts';
@@ -220,14 +221,33 @@ describe('a finished intent that has been packed', () => {
   });
 
   test("keeps a timer's finding", async () => {
-    const capture = openCapture({ storeEachEvent: true });
-    const stream = capture.begin({ ...send('m'), body: sendBody().replace('SendMessage', 'SendStreamingMessage') });
-    stream.respond({ headers: { 'content-type': 'text/event-stream' } });
-    for (const id of [TASK, 'other']) stream.item(`data: ${rpcResult(task(id, 'COMPLETED'))}\n\n`);
-    capture.wait(3_600_000);
+    const capture = finished();
+    const finding = { code: 'late', severity: 'info', message: 'Late.', hint: 'None.' };
+    const raised = [{ finding, time: capture.now, intent: capture.intents()[0] }];
+    const tick = vi.spyOn(Diagnosis.prototype, 'tick').mockReturnValueOnce(raised);
+    capture.wait(1000);
+    tick.mockRestore();
     capture.exchange(get(TASK), got(TASK, 'COMPLETED'));
-    const [first] = await stored(capture);
-    expect(first).toMatchObject({ intentId: TASK, records: 5 });
-    expect(first.findings.map(({ message }) => message)).toContainEqual(expect.stringContaining('still open'));
+    expect(await stored(capture)).toMatchObject([{ records: 5, findings: [finding] }]);
+  });
+});
+
+describe("a wait that a webhook began before its task's send was answered", () => {
+  test.each([
+    ['WORKING', 'COMPLETED', []],
+    ['WORKING', 'WORKING', ['task-quiet']],
+    ['INPUT_REQUIRED', 'COMPLETED', []],
+    ['INPUT_REQUIRED', 'INPUT_REQUIRED', ['input-unanswered']],
+  ])('with %s, then the answer %s, raises %j', (notified, answered, raised) => {
+    const capture = openCapture();
+    const call = capture.begin(send('m1'));
+    capture.wait(100);
+    const hook = { path: '/hook', headers: { 'content-type': 'application/a2a+json' }, body: task(TASK, notified) };
+    capture.exchange(hook, {}, { upstream: 'http://caller:80', direction: 'outbound' });
+    call.respond(answer(TASK, answered));
+    call.end();
+    capture.wait(48 * 3_600_000);
+    const timed = capture.records().filter(({ type }) => type === 'finding');
+    expect(timed.map(({ findings }) => findings[0].code)).toEqual(raised);
   });
 });
