@@ -52,8 +52,8 @@ export function spawnPinned(program: string, args: string[], options: SpawnOptio
   return child;
 }
 
-export async function stop(child: ChildProcess): Promise<void> {
-  if (child.kill('SIGTERM')) await once(child, 'exit');
+export async function stop(child: ChildProcess, signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
+  if (child.kill(signal)) await once(child, 'exit');
 }
 
 /** Runs a command of the CLI to its end on the measured core, reading all that it prints. */

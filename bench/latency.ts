@@ -6,7 +6,7 @@ import { jsonRpc } from './workloads.ts';
 
 const WARM_UP_MS = 10_000;
 const RUN_MS = 20_000;
-const ROUNDS = 3;
+const ROUNDS = 5;
 
 async function measure(traffic: Traffic): Promise<number[]> {
   await traffic.pace(STEADY_RATE, WARM_UP_MS);

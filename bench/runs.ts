@@ -1,5 +1,6 @@
+import { rmSync } from 'node:fs';
 import { cpuMs, stop } from './harness.ts';
-import { TapUnderTest, type StartProxy } from './subjects.ts';
+import { TapUnderTest, type Proxy, type StartProxy } from './subjects.ts';
 import { Traffic } from './traffic.ts';
 import type { Workload } from './workloads.ts';
 
@@ -7,6 +8,11 @@ export const STEADY_RATE = 1000;
 
 export function whole(value: number): string {
   return Math.round(value).toLocaleString('en');
+}
+
+/** The rounds' files would add up to several GB, and be written to disk during later rounds. */
+function removeFiles({ folder }: Proxy): void {
+  rmSync(folder, { recursive: true, force: true });
 }
 
 export async function withTap<T>(
@@ -19,8 +25,9 @@ export async function withTap<T>(
   await traffic.connect(tap.port);
   const result = await measure(traffic, tap);
   if (verify) await tap.verify(traffic.answered);
-  else tap.child.kill('SIGKILL');
+  else await stop(tap.child, 'SIGKILL');
   traffic.close();
+  removeFiles(tap);
   return result;
 }
 
@@ -36,6 +43,9 @@ export async function withPeer<T>(
   await traffic.connect(proxy?.port ?? agentPort);
   const result = await measure(traffic, () => (proxy ? cpuMs(proxy.child) : 0));
   traffic.close();
-  if (proxy) await stop(proxy.child);
+  if (proxy) {
+    await stop(proxy.child);
+    removeFiles(proxy);
+  }
   return result;
 }

@@ -14,20 +14,24 @@ const CATCH_UP_MS = 60_000;
 export interface Proxy {
   child: ChildProcess;
   port: number;
+  /** Where it writes. */
+  folder: string;
 }
 
 export type StartProxy = (upstream: number) => Promise<Proxy>;
 
-async function startProxy(program: string, argumentsFor: (port: number) => string[]): Promise<Proxy> {
-  const port = await freePort();
-  const child = spawnPinned(program, argumentsFor(port), { stdio: ['ignore', 'ignore', 'inherit'], cwd: PEERS_FOLDER });
+async function startProxy(program: string, argumentsFor: (port: number, folder: string) => string[]): Promise<Proxy> {
+  const [port, folder] = [await freePort(), scratchFolder()];
+  const child = spawnPinned(program, argumentsFor(port, folder), {
+    stdio: ['ignore', 'ignore', 'inherit'],
+    cwd: PEERS_FOLDER,
+  });
   await waitForPort(port);
-  return { child, port };
+  return { child, port, folder };
 }
 
 const startNginx: StartProxy = (upstream) =>
-  startProxy('nginx', (port) => {
-    const folder = scratchFolder();
+  startProxy('nginx', (port, folder) => {
     const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${name};`);
     writeFileSync(
       join(folder, 'nginx.conf'),
@@ -42,8 +46,7 @@ const startNginx: StartProxy = (upstream) =>
   });
 
 const startMitmdump: StartProxy = (upstream) =>
-  startProxy('mitmdump', (port) => {
-    const folder = scratchFolder();
+  startProxy('mitmdump', (port, folder) => {
     const mode = `reverse:http://127.0.0.1:${upstream}@127.0.0.1:${port}`;
     return ['--mode', mode, '-w', join(folder, 'flows'), '--set', `confdir=${folder}`];
   });
@@ -79,7 +82,8 @@ export function findPeers(): Partial<Record<'nginx' | 'mitmdump' | 'mockttp', St
 export class TapUnderTest implements Proxy {
   readonly child: ChildProcess;
   readonly port: number;
-  readonly db = join(scratchFolder(), 'capture.db');
+  readonly folder = scratchFolder();
+  readonly db = join(this.folder, 'capture.db');
   readonly #workload: Workload;
   /** Records printed; the `ready` line is not one. */
   printed = -1;
