@@ -111,9 +111,10 @@ export class Diagnosis {
     for (const { waits } of this.#rules) waits?.clear();
   }
 
-  /** Ends what is awaited of an intent whose start is about to change, as nothing would find it afterwards. */
-  stopWaitsOf(intent: IntentSummary): void {
-    for (const { waits } of this.#rules) waits?.stop(waitKeyOf(intent));
+  /** Waits know an intent by its start, which a join can move. */
+  startMoved(intent: IntentSummary, formerStart: string): void {
+    const [former, present] = [waitKeyOf({ ...intent, time: formerStart }), waitKeyOf(intent)];
+    for (const { waits } of this.#rules) waits?.rename(former, present);
   }
 
   #select(record: TrafficRecord): Selection {

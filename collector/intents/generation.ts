@@ -1,3 +1,4 @@
+import type { Saved } from '../model/batch.ts';
 import type { IntentSummary } from '../model/intent.ts';
 import { Lines } from '../model/lines.ts';
 import { isTerminal } from '../model/states.ts';
@@ -30,8 +31,8 @@ export class Generation {
     this.#byId.set(intentId, namesakes);
   }
 
-  /** Packs the intent of this summary, if it is here, alone under its id, and over. `json` is the summary as it stands. */
-  pack(summary: IntentSummary, json: Uint8Array): void {
+  /** Packs the intent of this summary, if it is here, alone under its id, and over. */
+  pack({ summary, json }: Saved): void {
     const found = isTerminal(summary.state) ? this.#byId.get(summary.intentId) : undefined;
     const open = Array.isArray(found) && found.length === 1 ? found[0] : undefined;
     if (open?.summary !== summary || !open.packable || open.openCalls > 0 || json.length > MAX_PACKED_BYTES) return;

@@ -23,7 +23,11 @@ export interface OpenIntent extends IntentMemory {
 export function openIntent(
   summary: IntentSummary,
   protocol: Protocol | undefined,
-  { replay, provisional = false, restored = false }: Partial<OpenIntent> = {},
+  {
+    replay,
+    provisional = false,
+    restored = false,
+  }: Partial<Pick<OpenIntent, 'replay' | 'provisional' | 'restored'>> = {},
 ): OpenIntent {
   return {
     summary,

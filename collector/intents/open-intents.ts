@@ -1,4 +1,4 @@
-import type { Summaries } from '../model/batch.ts';
+import type { Saved } from '../model/batch.ts';
 import { clientChoosesId, type IntentSummary } from '../model/intent.ts';
 import type { Message } from '../protocols/codec.ts';
 import { Generation } from './generation.ts';
@@ -48,8 +48,8 @@ export class OpenIntents {
   }
 
   /** Only the young generation packs, since an intent that has just changed is nearly always there. */
-  pack({ intents, lines }: Summaries): void {
-    intents.forEach((summary, index) => this.#young.pack(summary, lines.bytesOf(index)));
+  pack(saved: Saved): void {
+    this.#young.pack(saved);
   }
 
   #namesakes(intentId: string): OpenIntent[] | undefined {
@@ -70,7 +70,7 @@ export function replayConnection({ call: { connection } }: Message): number | un
 }
 
 /** Ids are unique per upstream, but some of an intent's calls go to another port. */
-function spansUpstreams(summary: IntentSummary, { record }: Message): boolean {
+export function spansUpstreams(summary: IntentSummary, { record }: Message): boolean {
   if (summary.method === 'PushNotification' || record.method === 'PushNotification') return true;
   if (summary.direction !== record.direction) return false;
   if (record.protocol === 'envelope') return record.method !== 'Intent' || summary.method !== 'Intent';

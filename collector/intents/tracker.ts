@@ -1,4 +1,4 @@
-import type { Batch, Summaries } from '../model/batch.ts';
+import type { Batch, Saved } from '../model/batch.ts';
 import { absorb, createSummary, describe, summarize, type IntentSummary } from '../model/intent.ts';
 import { createRecord, type Protocol, type TrafficRecord } from '../model/record.ts';
 import { isTerminal } from '../model/states.ts';
@@ -7,7 +7,7 @@ import type { NoticeEvent } from '../wire/events.ts';
 import type { Diagnosis, Raised } from './diagnosis.ts';
 import { OpenBatch } from './open-batch.ts';
 import { openIntent, type OpenIntent } from './open-intent.ts';
-import { OpenIntents, replayConnection } from './open-intents.ts';
+import { OpenIntents, replayConnection, spansUpstreams } from './open-intents.ts';
 import { UnderWay } from './under-way.ts';
 
 const STARTING_METHODS = new Set(['SendMessage', 'SendStreamingMessage', 'Intent', 'StreamControl']);
@@ -17,7 +17,12 @@ export interface TrackerOptions {
   openIntents: number;
   source?: string;
   /** Looks up an intent that is no longer in memory. */
-  findStored(protocol: Protocol, upstream: string, intentId: string): IntentSummary | undefined;
+  findStored(
+    protocol: Protocol,
+    upstream: string,
+    intentId: string,
+    elsewhere: (summary: IntentSummary) => boolean,
+  ): IntentSummary | undefined;
   readStored(intentKey: number): IntentSummary | undefined;
 }
 
@@ -78,8 +83,8 @@ export class Tracker {
   }
 
   /** Call it with what the store saved of a batch, before the next message. */
-  stored(summaries: Summaries): void {
-    this.#intents.pack(summaries);
+  stored(saved: readonly Saved[]): void {
+    for (const intent of saved) this.#intents.pack(intent);
   }
 
   #intentOf(message: Message): OpenIntent | undefined {
@@ -97,9 +102,12 @@ export class Tracker {
     const replay = replayConnection(message);
     // These ids are new by nature, and a look-up for each would cost more than decoding it.
     const isNew = provisional || replay !== undefined || record.method === 'Intent' || record.protocol === 'mcp';
+    // The store goes back too far for a finished intent of another upstream to be taken for the same work.
+    const elsewhere = (summary: IntentSummary): boolean =>
+      !isTerminal(summary.state) && spansUpstreams(summary, message);
     const stored = isNew
       ? undefined
-      : this.#options.findStored(record.protocol ?? 'other', call.connection.upstream, intentId);
+      : this.#options.findStored(record.protocol ?? 'other', call.connection.upstream, intentId, elsewhere);
     const summary = stored ? (this.#batch.unsaved(stored.intentKey) ?? stored) : createSummary(intentId, record.time);
     // Also when an answer is the first to name the intent, its request says who asked what.
     if (!stored && call.opening) describe(summary, call.opening);
@@ -120,9 +128,9 @@ export class Tracker {
       to.intentId = taskId;
       this.#intents.add(open);
     } else {
-      // The answer that joins them starts the waits that still apply.
-      if (from.time < to.time) this.#options.diagnosis.stopWaitsOf(to);
+      const formerStart = to.time;
       absorb(to, from);
+      this.#options.diagnosis.startMoved(to, formerStart);
       this.#underWay.remove(open);
     }
     to.contextId = message.record.contextId ?? to.contextId;
@@ -150,6 +158,7 @@ export class Tracker {
     const open = this.#intents.withKeyOf(held);
     const other = open?.summary ?? this.#batch.unsaved(key) ?? this.#options.readStored(key);
     if (other?.intentId === held.intentId && other.records > held.records) return other;
+    // The finding goes to `held`, so an unpacked copy would be out of date.
     if (open) open.summary = held;
     return held;
   }

@@ -1,5 +1,4 @@
 import type { IntentSummary } from './intent.ts';
-import type { Lines } from './lines.ts';
 import type { TrafficRecord } from './record.ts';
 
 /** Shared by the entries of one exchange. The store sets `id` to that of the first. */
@@ -40,10 +39,10 @@ export interface Join {
   to: IntentSummary;
 }
 
-/** The summaries that a batch changed, and the JSON that was stored for each. */
-export interface Summaries {
-  intents: IntentSummary[];
-  lines: Lines;
+/** A summary that a batch changed, and the JSON that now stands for it in the store. */
+export interface Saved {
+  summary: IntentSummary;
+  json: Uint8Array;
 }
 
 export interface Batch {

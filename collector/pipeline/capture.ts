@@ -50,7 +50,7 @@ export class Capture {
       diagnosis,
       source,
       openIntents: limits.openIntents,
-      findStored: (protocol, upstream, intentId) => store.findIntent(protocol, upstream, intentId),
+      findStored: (...sought) => store.findIntent(...sought),
       readStored: (key) => store.intent(key),
     }));
     const masker = (this.masker = new Masker({ fingerprintKey: store.fingerprintKey(), redact: settings.redact }));
@@ -104,8 +104,8 @@ export class Capture {
   flush(origin?: number): Flushed {
     const batch = this.#tracker.takeBatch();
     if (origin !== undefined) for (const entry of batch.entries) Object.assign(entry, { origin });
-    const { lines, summaries, error } = this.#store.append(batch);
-    if (summaries) this.#tracker.stored(summaries);
+    const { lines, saved, error } = this.#store.append(batch);
+    if (saved) this.#tracker.stored(saved);
     return { entries: batch.entries, lines, error };
   }
 

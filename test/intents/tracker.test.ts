@@ -13,6 +13,14 @@ const get = (id) => ({
   headers: A2A_HEADERS,
   body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'GetTask', params: { id } }),
 });
+const notify = (capture, ...args) =>
+  capture.exchange(
+    { path: '/hook', headers: { 'content-type': 'application/a2a+json' }, body: task(...args) },
+    {},
+    { upstream: 'http://caller:80', direction: 'outbound' },
+  );
+const timedCodes = (capture) =>
+  capture.records().flatMap(({ type, findings }) => (type === 'finding' ? findings[0].code : []));
 const got = (...args) => ({ headers: A2A_HEADERS, body: rpcResult(task(...args).task) });
 
 async function stored(capture, command = 'intents') {
@@ -57,12 +65,7 @@ test('a task seen by a webhook before its send is answered is one intent', async
   const capture = openCapture();
   const call = capture.begin(send('m1'));
   capture.entries();
-  const notification = {
-    path: '/hook',
-    headers: { 'content-type': 'application/a2a+json' },
-    body: task(TASK, 'COMPLETED', 'done'),
-  };
-  capture.exchange(notification, {}, { upstream: 'http://caller:80', direction: 'outbound' });
+  notify(capture, TASK, 'COMPLETED', 'done');
   call.respond(answer(TASK, 'WORKING'));
   call.end();
   expect(await stored(capture)).toMatchObject([
@@ -91,6 +94,19 @@ test('past the limit of open intents, an old one is found again in the store', a
   const intents = await stored(capture);
   expect(intents).toHaveLength(20);
   expect(intents.find(({ intentId }) => intentId === 'task-0')).toMatchObject({ state: 'completed', records: 4 });
+});
+
+test.each([
+  ['WORKING', [{ state: 'completed', records: 4 }]],
+  ['COMPLETED', [{ records: 2 }, { method: 'PushNotification' }]],
+])('a webhook joins a task that has left memory only if it is unfinished: %s', async (state, expected) => {
+  const capture = openCapture({ limits: { openIntents: 4 }, storeEachEvent: true });
+  capture.exchange(send('m'), answer(TASK, state));
+  for (let index = 0; index < 20; index++) capture.exchange(send(`m${index}`), answer(`task-${index}`, 'COMPLETED'));
+  notify(capture, TASK, 'COMPLETED');
+  capture.wait(48 * 3_600_000);
+  expect((await stored(capture)).filter(({ intentId }) => intentId === TASK)).toMatchObject(expected);
+  expect(timedCodes(capture)).toEqual([]);
 });
 
 test('a refused send has failed, but one whose caller left is unknown', async () => {
@@ -220,6 +236,17 @@ describe('a finished intent that has been packed', () => {
     );
   });
 
+  test('stays incomplete when retention had dropped its start', async () => {
+    const capture = openCapture({ retention: { maxBytes: 2 ** 30, maxAgeMs: 60_000 }, storeEachEvent: true });
+    capture.exchange(send('m'), answer(TASK, 'WORKING'));
+    const poll = capture.begin(get(TASK));
+    capture.wait(120_000);
+    poll.respond(got(TASK, 'COMPLETED'));
+    poll.end();
+    capture.exchange(get(TASK), got(TASK, 'COMPLETED'));
+    expect(await stored(capture)).toMatchObject([{ records: 6, incomplete: true }]);
+  });
+
   test("keeps a timer's finding", async () => {
     const capture = finished();
     const finding = { code: 'late', severity: 'info', message: 'Late.', hint: 'None.' };
@@ -242,12 +269,26 @@ describe("a wait that a webhook began before its task's send was answered", () =
     const capture = openCapture();
     const call = capture.begin(send('m1'));
     capture.wait(100);
-    const hook = { path: '/hook', headers: { 'content-type': 'application/a2a+json' }, body: task(TASK, notified) };
-    capture.exchange(hook, {}, { upstream: 'http://caller:80', direction: 'outbound' });
+    notify(capture, TASK, notified);
     call.respond(answer(TASK, answered));
     call.end();
     capture.wait(48 * 3_600_000);
-    const timed = capture.records().filter(({ type }) => type === 'finding');
-    expect(timed.map(({ findings }) => findings[0].code)).toEqual(raised);
+    expect(timedCodes(capture)).toEqual(raised);
+  });
+
+  test('runs on past an answer that gives no state', () => {
+    const capture = openCapture({ thresholds: { quiet: '1h' } });
+    const stream = capture.begin({ ...send('m1'), body: sendBody().replace('SendMessage', 'SendStreamingMessage') });
+    capture.wait(100);
+    notify(capture, TASK, 'WORKING');
+    capture.wait(1_800_000);
+    capture.exchange(send('m2'), answer('later', 'WORKING'));
+    stream.respond({ headers: { 'content-type': 'text/event-stream' } });
+    stream.item(`data: ${rpcResult({ task: { id: TASK } })}\n\n`);
+    capture.wait(3_600_000);
+    expect(capture.records().filter(({ type }) => type === 'finding')).toMatchObject([
+      { intentId: 'later' },
+      { intentId: TASK },
+    ]);
   });
 });

@@ -1,41 +1,64 @@
 const MAX_WAITS = 10_000;
 
-/** Things that each fall due after one fixed delay. A Map keeps them in that order, so nothing is ever searched. */
+interface Wait<Value> {
+  key: unknown;
+  due: number;
+  value: Value;
+}
+
+/** Things that each fall due after one fixed delay. A Set keeps them in that order, so nothing is ever searched. */
 export class Waits<Value> {
   readonly #delayMs: number;
-  readonly #entries = new Map<unknown, { due: number; value: Value }>();
+  readonly #inOrder = new Set<Wait<Value>>();
+  readonly #byKey = new Map<unknown, Wait<Value>>();
 
   constructor(delayMs: number) {
     this.#delayMs = delayMs;
   }
 
   get size(): number {
-    return this.#entries.size;
+    return this.#byKey.size;
   }
 
   has(key: unknown): boolean {
-    return this.#entries.has(key);
+    return this.#byKey.has(key);
   }
 
   /** When full, further waits are not started: those nearest to their end are the likeliest faults. */
   start(key: unknown, now: number, value: Value): void {
-    this.#entries.delete(key);
-    if (this.#entries.size < MAX_WAITS) this.#entries.set(key, { due: now + this.#delayMs, value });
+    this.stop(key);
+    if (this.size >= MAX_WAITS) return;
+    const wait = { key, due: now + this.#delayMs, value };
+    this.#byKey.set(key, wait);
+    this.#inOrder.add(wait);
   }
 
   stop(key: unknown): void {
-    this.#entries.delete(key);
+    const wait = this.#byKey.get(key);
+    if (!wait) return;
+    this.#byKey.delete(key);
+    this.#inOrder.delete(wait);
+  }
+
+  /** The wait keeps its place. */
+  rename(from: unknown, to: unknown): void {
+    const wait = this.#byKey.get(from);
+    if (!wait) return;
+    this.#byKey.delete(from);
+    this.stop(to);
+    this.#byKey.set((wait.key = to), wait);
   }
 
   clear(): void {
-    this.#entries.clear();
+    this.#byKey.clear();
+    this.#inOrder.clear();
   }
 
-  *takeDue(now: number): Iterable<{ due: number; value: Value }> {
-    for (const [key, entry] of this.#entries) {
-      if (entry.due > now) return;
-      this.#entries.delete(key);
-      yield entry;
+  *takeDue(now: number): Iterable<Wait<Value>> {
+    for (const wait of this.#inOrder) {
+      if (wait.due > now) return;
+      this.stop(wait.key);
+      yield wait;
     }
   }
 }

@@ -1,4 +1,4 @@
-import type { Entry, Join, Summaries } from '../../model/batch.ts';
+import type { Entry, Join, Saved } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
 import { Lines } from '../../model/lines.ts';
@@ -72,7 +72,7 @@ export class Ledger {
   }
 
   /** Call it in a transaction. Keys up to `lastId` belong to intents that began in an earlier batch. */
-  insert({ entries, joins }: { entries: CopiedEntry[]; joins: Join[] }, lines: Lines, lastId: number): Summaries {
+  insert({ entries, joins }: { entries: CopiedEntry[]; joins: Join[] }, lines: Lines, lastId: number): Saved[] {
     const intents = new Set<IntentSummary>();
     const records: unknown[] = [];
     entries.forEach((entry, index) => {
@@ -165,19 +165,18 @@ export class Ledger {
   }
 
   /** Those with keys up to `lastId` have been stored before. */
-  #save(changed: Set<IntentSummary>, lastId: number): Summaries {
-    const intents: IntentSummary[] = [];
-    const lines = new Lines(SUMMARY_BYTES * changed.size);
+  #save(intents: Set<IntentSummary>, lastId: number): Saved[] {
+    const saved: Saved[] = [];
+    const lines = new Lines(SUMMARY_BYTES * intents.size);
     const writer = new LineWriter(lines);
     const columnsOf = (intent: IntentSummary): unknown[] => {
       const { time, state, durationMs, from, to, findings } = intent;
       const worst = findings[0] && SEVERITIES.findLast((level) => findings.some(({ severity }) => severity === level));
       writer.add(intent);
-      intents.push(intent);
       return [parseTime(time), state, durationMs, from, to, worst, lines.bytesOf(lines.count - 1)];
     };
     const created: unknown[] = [];
-    for (const intent of changed) {
+    for (const intent of intents) {
       const key = intent.intentKey;
       if (key > lastId) created.push(key, ...columnsOf(intent));
       else if (this.database.run(REVISE, ...columnsOf(intent), key) === 0) {
@@ -186,9 +185,10 @@ export class Ledger {
         this.database.insertAll('intents', INTENT_ROW, [key, ...columnsOf(intent)]);
       }
       this.#indexer.addIntent(intent);
+      saved.push({ summary: intent, json: lines.bytesOf(lines.count - 1) });
     }
     this.database.insertAll('intents', INTENT_ROW, created);
     this.#checkpointer.wrote(lines.length);
-    return { intents, lines };
+    return saved;
   }
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Batch, ExchangeHandle, Summaries } from '../../model/batch.ts';
+import type { Batch, ExchangeHandle, Saved } from '../../model/batch.ts';
 import { codeOf } from '../../model/errors.ts';
 import type { IntentSummary } from '../../model/intent.ts';
 import type { Retention } from '../../model/limits.ts';
@@ -46,41 +46,47 @@ export class StoreWriter {
   }
 
   /** `lines` has the JSON of each entry, also when the batch could not be stored. */
-  append(batch: Batch): { lines: Lines; summaries?: Summaries; error?: Error } {
+  append(batch: Batch): { lines: Lines; saved?: Saved[]; error?: Error } {
     let lines: Lines | undefined;
-    let summaries: Summaries | undefined;
+    let saved: Saved[] | undefined;
     const stored =
       this.#recover() &&
       this.#attempt((ledger) => {
         ledger.transaction((storedId) => {
           const lastId = Math.max(storedId, this.#lastId);
           lines = this.#number(batch, lastId);
-          summaries = ledger.insert(batch, lines, lastId);
+          saved = ledger.insert(batch, lines, lastId);
         });
       });
     lines ??= this.#number(batch, this.#lastId);
     if (stored) {
       if (this.#takenUpTo !== undefined) for (const owner of ownersIn(batch)) this.#unstored.delete(owner);
-      return { lines, summaries };
+      return { lines, saved };
     }
     this.#countLoss(batch);
     return { lines, error: this.error };
   }
 
-  /** The newest stored intent with this id. Replays are intents of their own, and are never found. */
+  /**
+   * The newest stored intent with this id on this upstream, or else the newest that is accepted from `elsewhere`. Replays
+   * are intents of their own, and are never found.
+   */
   findIntent(
     protocol: Protocol | undefined,
     upstream: string | undefined,
     intentId: string,
+    elsewhere?: (intent: IntentSummary) => boolean,
   ): IntentSummary | undefined {
     let found: IntentSummary | undefined;
     if (this.#failure) return undefined;
     this.#attempt((ledger) => {
       for (const intent of ledger.intentsWith(intentId)) {
-        if (intent.intentId !== intentId || intent.protocol !== protocol || intent.upstream !== upstream) continue;
-        if (intent.replayOf !== undefined) continue;
-        found = intent;
-        return;
+        if (intent.intentId !== intentId || intent.protocol !== protocol || intent.replayOf !== undefined) continue;
+        if (intent.upstream === upstream) {
+          found = intent;
+          return;
+        }
+        if (!found && elsewhere?.(intent)) found = intent;
       }
     });
     return found;
