@@ -16,7 +16,7 @@ A finding names a fault, the values that show it, and what to do. It sits in the
 | \`warning\` | The traffic holds evidence of a fault. |
 | \`info\` | A fault is possible, or the debugger could not see everything. |
 
-Each rule below is listed with the highest severity that it raises. Rules that need history stay quiet about an intent whose start was missed, or when traffic was dropped since. They remember the latest 20,000 nonces and 1,000 agents, and each waits on at most 10,000 things at once. A restart empties that memory.
+Each rule below is listed with the highest severity that it raises. Rules that need history stay quiet about an intent whose start was missed, or when traffic was dropped since. They remember at least the latest 20,000 nonces and 1,000 agents, and each waits on at most 10,000 things at once. A restart empties that memory.
 
 ## Commands
 
