@@ -113,7 +113,7 @@ export class Diagnosis {
 
   /** Waits know an intent by its start, which a join can move. */
   startMoved(intent: IntentSummary, formerStart: string): void {
-    const [former, present] = [waitKeyOf({ ...intent, time: formerStart }), waitKeyOf(intent)];
+    const [former, present] = [waitKeyOf(intent, formerStart), waitKeyOf(intent)];
     for (const { waits } of this.#rules) waits?.rename(former, present);
   }
 
@@ -158,6 +158,6 @@ function keyOf(timer: Timer<unknown>, seen: Seen): unknown {
 }
 
 /** An intent that leaves memory comes back from the store as another object, with the same start and id. */
-function waitKeyOf({ time, intentId }: IntentSummary): string {
-  return time + intentId;
+function waitKeyOf(intent: IntentSummary, start = intent.time): string {
+  return start + intent.intentId;
 }

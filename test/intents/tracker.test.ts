@@ -23,6 +23,11 @@ const timedCodes = (capture) =>
   capture.records().flatMap(({ type, findings }) => (type === 'finding' ? findings[0].code : []));
 const got = (...args) => ({ headers: A2A_HEADERS, body: rpcResult(task(...args).task) });
 
+function crowdOut(capture, name) {
+  for (let index = 0; index < 20; index++)
+    capture.exchange(send(`m-${name}${index}`), answer(`${name}${index}`, 'COMPLETED'));
+}
+
 async function stored(capture, command = 'intents') {
   capture.entries();
   return (await run([command, '--db', capture.db])).lines;
@@ -102,7 +107,7 @@ test.each([
 ])('a webhook joins a task that has left memory only if it is unfinished: %s', async (state, expected) => {
   const capture = openCapture({ limits: { openIntents: 4 }, storeEachEvent: true });
   capture.exchange(send('m'), answer(TASK, state));
-  for (let index = 0; index < 20; index++) capture.exchange(send(`m${index}`), answer(`task-${index}`, 'COMPLETED'));
+  crowdOut(capture, 'task-');
   notify(capture, TASK, 'COMPLETED');
   capture.wait(48 * 3_600_000);
   expect((await stored(capture)).filter(({ intentId }) => intentId === TASK)).toMatchObject(expected);
@@ -145,10 +150,6 @@ describe("a timer's finding for an intent that has left memory", () => {
   const quiet = expect.arrayContaining([expect.objectContaining({ code: 'task-quiet' })]);
   const poll = (capture, state) => capture.exchange(get(TASK), got(TASK, state));
   const firstOf = async (capture) => (await stored(capture)).find(({ intentKey }) => intentKey === 1);
-  function crowdOut(capture, name) {
-    for (let index = 0; index < 20; index++)
-      capture.exchange(send(`m-${name}${index}`), answer(`${name}${index}`, 'COMPLETED'));
-  }
   function leftWorking() {
     const capture = openCapture({ limits: { openIntents: 4 } });
     capture.exchange(send('m'), answer(TASK, 'WORKING'));
@@ -276,7 +277,7 @@ describe("a wait that a webhook began before its task's send was answered", () =
     expect(timedCodes(capture)).toEqual(raised);
   });
 
-  test('runs on past an answer that gives no state', () => {
+  test('is found, and started anew, by an event that gives no state', () => {
     const capture = openCapture({ thresholds: { quiet: '1h' } });
     const stream = capture.begin({ ...send('m1'), body: sendBody().replace('SendMessage', 'SendStreamingMessage') });
     capture.wait(100);

@@ -113,6 +113,7 @@ export class Indexer {
   }
 
   discard(): void {
+    // A cleared Map's old table would still point at the instalments.
     this.#waiting = new Map();
     this.#text.clear();
     this.#records = 0;

@@ -60,8 +60,10 @@ export class Instalment {
       this.#names.push(hashText(id));
       this.#keys.push(intent.intentKey);
     }
-    if (isTerminal(intent.state)) this.#read(intent);
-    else this.#unfinished.add(intent);
+    if (isTerminal(intent.state)) {
+      this.#unfinished.delete(intent);
+      this.#read(intent);
+    } else this.#unfinished.add(intent);
   }
 
   /** The keys of the intents whose `intentId` or `messageId` has this hash. */

@@ -3,6 +3,8 @@ import { hashText } from '../../../model/hash.ts';
 
 /** A slot has the two hashes of a name, and its print. An empty one starts with 0. */
 const WIDTH = 3;
+/** A table stays half empty, so that a search soon meets an empty slot. */
+const SLOTS_PER_NAME = 2;
 
 /**
  * The fingerprints last filed under at least `count` recent names, where each message brings a new name. It keeps 63 bits
@@ -10,16 +12,14 @@ const WIDTH = 3;
  */
 export class RecentPrints {
   readonly #count: number;
-  readonly #slots: number;
   #young: Int32Array;
   #old: Int32Array;
   #added = 0;
 
   constructor(count: number) {
     this.#count = count;
-    this.#slots = 2 * count;
-    this.#young = new Int32Array(WIDTH * this.#slots);
-    this.#old = new Int32Array(WIDTH * this.#slots);
+    this.#young = new Int32Array(WIDTH * SLOTS_PER_NAME * count);
+    this.#old = new Int32Array(this.#young.length);
   }
 
   get(name: string): number | undefined {
@@ -47,7 +47,7 @@ export class RecentPrints {
 
   /** The slot with these hashes, or else the empty one that they would take. */
   #place(table: Int32Array, first: number, second: number): number {
-    let at = WIDTH * ((first >>> 1) % this.#slots);
+    let at = WIDTH * ((first >>> 1) % (SLOTS_PER_NAME * this.#count));
     while (table[at] !== 0 && (table[at] !== first || table[at + 1] !== second)) at = (at + WIDTH) % table.length;
     return at;
   }
