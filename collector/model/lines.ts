@@ -1,6 +1,9 @@
 const LINE_FEED = 0x0a;
 const QUOTE = 0x22;
+const ZERO = 0x30;
 const BACKSLASH = 0x5c;
+/** Fewer bytes than this are copied quicker by a loop than by a call. */
+const SHORT_COPY_BYTES = 32;
 /** The most UTF-8 bytes for one UTF-16 unit. */
 const WIDEST = 3;
 
@@ -55,12 +58,15 @@ export class Lines {
     this.#buffer[this.#length++] = byte;
   }
 
-  /** For a short text, this is quicker than a call into Node. */
-  appendAscii(text: string): void {
-    const { length } = text;
-    this.#makeRoom(length);
-    for (let index = 0; index < length; index++)
-      this.#buffer[this.#length++] = String.prototype.charCodeAt.call(text, index);
+  /** As a JSON number. Most are counts, whose digits are written without making a string. */
+  appendNumber(value: number): void {
+    if (value !== (value & 0x3fffffff)) return this.append(JSON.stringify(value));
+    let digits = 1;
+    for (let limit = 10; limit <= value; limit *= 10) digits++;
+    this.#makeRoom(digits);
+    const start = this.#length;
+    for (let at = (this.#length += digits) - 1, rest = value | 0; at >= start; at--, rest = (rest / 10) | 0)
+      this.#buffer[at] = ZERO + (rest % 10);
   }
 
   /** As a JSON string. */
@@ -82,7 +88,9 @@ export class Lines {
   /** Appends bytes that it has already. */
   repeat(start: number, end: number): void {
     this.#makeRoom(end - start);
-    this.#buffer.copyWithin(this.#length, start, end);
+    const buffer = this.#buffer;
+    if (end - start >= SHORT_COPY_BYTES) buffer.copyWithin(this.#length, start, end);
+    else for (let from = start, to = this.#length; from < end;) buffer[to++] = buffer[from++] as number;
     this.#length += end - start;
   }
 

@@ -5,7 +5,8 @@ import { LineWriter } from '../../collector/outputs/store/line-writer.ts';
 
 const text = fc.oneof(fc.string(), fc.string({ unit: 'binary' }), fc.constantFrom('\ud800', 'a\n', '"', '\\', '\x7f'));
 const key = fc.oneof(fc.constantFrom('type', 'payload', 'http', '1'), text);
-const value = fc.oneof(text, fc.double(), fc.jsonValue(), fc.anything({ key, values: [text, fc.constant(undefined)] }));
+const number = fc.oneof(fc.double(), fc.integer(), fc.constantFrom(0, -0, 9, 10, 999, 1000, 2 ** 30 - 1, 2 ** 30));
+const value = fc.oneof(text, number, fc.jsonValue(), fc.anything({ key, values: [text, fc.constant(undefined)] }));
 
 test('lines are those of JSON.stringify, whatever they share with the line before', () => {
   const lists = fc.array(value, { minLength: 1, maxLength: 5 }).chain((values) => {

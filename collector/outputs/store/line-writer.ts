@@ -12,6 +12,8 @@ interface Field {
   key: string | undefined;
   value: unknown;
   start: number;
+  /** Of the comma, the key and the colon. */
+  leadBytes: number;
   end: number;
   members: Field[] | undefined;
 }
@@ -63,39 +65,52 @@ export class LineWriter {
     this.#lines.appendByte(CLOSE_ARRAY);
   }
 
+  /** V8 inlines `Object.is` for identical values, while `===` on mixed types is always a call. */
   #member(fields: Field[], index: number, key: string | undefined, value: unknown, depth: number): void {
-    const lines = this.#lines;
-    const field = (fields[index] ??= { key, value: undefined, start: 0, end: 0, members: undefined });
+    const field = fields[index];
     const start = this.#position();
-    const isPayload = depth === 1 && key === 'payload';
-    if (field.key === key && field.value === value && !isPayload) this.#extendRun(field);
-    else {
-      this.#copyRun();
-      if (index > 0) lines.appendByte(COMMA);
-      if (key !== undefined) {
-        lines.appendQuoted(key);
-        lines.appendByte(COLON);
-      }
-      if (!isPayload) this.#value(field, value, depth);
-      else if (this.#payloadJson) lines.appendBytes(this.#payloadJson);
-      else lines.append(JSON.stringify(value));
-      field.key = key;
-      field.value = value;
+    if (field === undefined || !Object.is(field.key, key)) {
+      this.#value((fields[index] = this.#newField(index, key)), value, depth);
+    } else if (Object.is(field.value, value)) {
+      this.#extendRun(field.start, field.end);
+      field.start = start;
+      field.end = this.#position();
+    } else {
+      this.#extendRun(field.start, field.start + field.leadBytes);
+      field.start = start;
+      this.#value(field, value, depth);
     }
-    field.start = start;
-    field.end = this.#position();
+  }
+
+  #newField(index: number, key: string | undefined): Field {
+    const lines = this.#lines;
+    this.#copyRun();
+    const start = lines.length;
+    if (index > 0) lines.appendByte(COMMA);
+    if (key !== undefined) {
+      lines.appendQuoted(key);
+      lines.appendByte(COLON);
+    }
+    return { key, value: undefined, start, leadBytes: lines.length - start, end: 0, members: undefined };
   }
 
   #value(field: Field, value: unknown, depth: number): void {
-    if (typeof value === 'string') this.#lines.appendQuoted(value);
-    else if (Number.isFinite(value)) this.#lines.appendAscii(`${value as number}`);
-    else if (typeof value !== 'object' || value === null || depth === MAX_DEPTH)
-      this.#lines.append(JSON.stringify(value));
+    const lines = this.#lines;
+    const isPayload = depth === 1 && Object.is(field.key, 'payload');
+    this.#copyRun();
+    if (isPayload && this.#payloadJson) lines.appendBytes(this.#payloadJson);
+    else if (isPayload || (depth === MAX_DEPTH && typeof value === 'object')) lines.append(JSON.stringify(value));
+    else if (typeof value === 'string') lines.appendQuoted(value);
+    else if (typeof value === 'number') lines.appendNumber(value);
+    else if (typeof value !== 'object' || value === null) lines.append(JSON.stringify(value));
     else if (Array.isArray(value)) this.#array((field.members ??= []), value, depth + 1);
     else this.#object((field.members ??= []), value, depth + 1);
+    // The same payload can come with other bytes.
+    field.value = isPayload ? undefined : value;
+    field.end = lines.length;
   }
 
-  #extendRun({ start, end }: Field): void {
+  #extendRun(start: number, end: number): void {
     if (start !== this.#runEnd) {
       this.#copyRun();
       this.#runStart = start;
