@@ -10,12 +10,15 @@ const WIDEST = 3;
 /** Lines in UTF-8, encoded once for the store and for stdout. Their buffer is their own, so it can move to another thread. */
 export class Lines {
   #buffer: Buffer<ArrayBuffer>;
+  /** That of `#buffer`, which would take a call into C++ for each line. */
+  #memory: ArrayBuffer;
   /** Where each line starts, and then where the next will. */
   readonly #starts = [0];
   #length = 0;
 
   constructor(expectedBytes: number) {
     this.#buffer = Buffer.allocUnsafeSlow(expectedBytes);
+    this.#memory = this.#buffer.buffer;
   }
 
   get count(): number {
@@ -111,7 +114,7 @@ export class Lines {
 
   bytesOf(index: number): Buffer {
     const start = this.#starts[index] ?? 0;
-    return this.#buffer.subarray(start, start + this.sizeOf(index));
+    return Buffer.from(this.#memory, start, this.sizeOf(index));
   }
 
   textOf(index: number): string {
@@ -127,5 +130,6 @@ export class Lines {
     const larger = Buffer.allocUnsafeSlow(2 * this.#length + bytes);
     larger.set(this.bytes);
     this.#buffer = larger;
+    this.#memory = larger.buffer;
   }
 }

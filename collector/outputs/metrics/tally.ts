@@ -21,11 +21,29 @@ export interface Counts {
   records: number;
 }
 
+/** Label values joined by spaces. Each combination is joined once, since a new string would have to be hashed too. */
+class Labels {
+  readonly key: string;
+  readonly #longer = new Map<string, Labels>();
+
+  constructor(key = '') {
+    this.key = key;
+  }
+
+  and(value: string): Labels {
+    let longer = this.#longer.get(value);
+    if (!longer) this.#longer.set(value, (longer = new Labels(`${this.key} ${value}`.trimStart())));
+    return longer;
+  }
+}
+
+const LABELS = new Labels();
+
 function noCounts(): Counts {
   return { calls: new Map(), states: new Map(), findings: new Map(), records: 0 };
 }
 
-function increment(counts: Map<string, number>, key: string): void {
+function increment(counts: Map<string, number>, { key }: Labels): void {
   counts.set(key, (counts.get(key) ?? 0) + 1);
 }
 
@@ -41,8 +59,10 @@ export class Tally {
       this.#counts.records += 1;
       if (record.error && exchange) this.#failed.add(exchange);
       if (record.type === 'response') this.#addCall(record, exchange !== undefined && this.#failed.has(exchange));
-      if (advanced) increment(this.#counts.states, `${intent?.protocol ?? 'other'} ${record.state ?? 'unknown'}`);
-      for (const { code, severity } of record.findings) increment(this.#counts.findings, `${code} ${severity}`);
+      if (advanced)
+        increment(this.#counts.states, LABELS.and(intent?.protocol ?? 'other').and(record.state ?? 'unknown'));
+      for (const { code, severity } of record.findings)
+        increment(this.#counts.findings, LABELS.and(code).and(severity));
     }
   }
 
@@ -58,7 +78,10 @@ export class Tally {
     { protocol = 'other', method = '', direction = 'inbound', durationMs = 0 }: TrafficRecord,
     failed: boolean,
   ): void {
-    const key = `${protocol} ${KNOWN_METHODS.has(method) ? method : 'other'} ${direction} ${failed ? 'error' : 'ok'}`;
+    const { key } = LABELS.and(protocol)
+      .and(KNOWN_METHODS.has(method) ? method : 'other')
+      .and(direction)
+      .and(failed ? 'error' : 'ok');
     const durations = this.#counts.calls.get(key);
     if (durations) durations.push(durationMs);
     else this.#counts.calls.set(key, [durationMs]);

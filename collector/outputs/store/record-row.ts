@@ -21,12 +21,18 @@ interface RawColumns {
 }
 
 export function rawColumns({ raw, payloadJson }: Entry): RawColumns {
-  if (!raw || payloadJson?.buffer !== raw.buffer) return { raw };
-  const start = payloadJson.byteOffset - raw.byteOffset;
+  if (!raw || !payloadJson) return { raw };
+  const { buffer, byteOffset } = raw;
+  const start = payloadJson.byteOffset - byteOffset;
   const end = start + payloadJson.length;
-  // Small buffers share their memory.
-  if (start < 0 || end > raw.length) return { raw };
-  return { payloadBytes: payloadJson.length, raw: raw.subarray(0, start), rawEnd: raw.subarray(end) };
+  // Small buffers share their memory, so the offsets must fit too.
+  if (payloadJson.buffer !== buffer || start < 0 || end > raw.length) return { raw };
+  // `subarray` would ask for the buffer again, which is a call into C++.
+  return {
+    payloadBytes: payloadJson.length,
+    raw: new Uint8Array(buffer, byteOffset, start),
+    rawEnd: new Uint8Array(buffer, byteOffset + end, raw.length - end),
+  };
 }
 
 /** SQL for a line with its ids changed by `edit`. SQLite's JSON functions would take the spaces out of a payload. */
