@@ -105,7 +105,7 @@ export class Instalment {
     this.maxDurationMs = Math.max(this.maxDurationMs, subject.durationMs ?? 0);
     for (const facet of this.#facets) {
       const value = facet.field.read(subject, NO_PATH);
-      if (value === undefined || Object.is(value, facet.latest)) continue;
+      if (value === undefined || value === facet.latest) continue;
       facet.latest = value;
       if (Array.isArray(value)) for (const item of value) facet.values.add(item);
       else facet.values.add(value);

@@ -23,10 +23,10 @@ const RENAMED_LINE = editedLine(
   (json) => `json_set(json_insert(${json}, iif(@context IS NULL, '$.intentId', '$.contextId'), @context),
     '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER))`,
 );
-const EARLIER_RECORDS = 'owner = @fromKey AND +id <= @lastId';
-const EARLIER_IDS = `SELECT json_group_array(id) FROM records WHERE ${EARLIER_RECORDS}`;
-const RENAME = `UPDATE records SET line = ${RENAMED_LINE} WHERE ${EARLIER_RECORDS}`;
-const MOVE = `UPDATE records SET owner = @key, line = ${RENAMED_LINE} WHERE ${EARLIER_RECORDS}`;
+const EARLIER_IDS = 'SELECT id FROM records WHERE owner = ? AND +id <= ?';
+// One row each: a statement that may change several first copies every page that it touches to a temporary file.
+const RENAME = `UPDATE records SET line = ${RENAMED_LINE} WHERE id = ?`;
+const MOVE = `UPDATE records SET owner = @key, line = ${RENAMED_LINE} WHERE id = ?`;
 
 /** An entry that was captured into another database. */
 export interface CopiedEntry extends Entry {
@@ -144,11 +144,11 @@ export class Ledger {
     const fromKey = from.intentKey;
     if (fromKey === 0 || fromKey > lastId) return;
     const key = (to.intentKey ||= fromKey);
-    const ids = { key, fromKey, lastId, id: to.intentId, context: to.contextId };
+    const names = { key, id: to.intentId, context: to.contextId };
     // Only new records tell readers and other writers what is unindexed, so a change to old ones cannot wait.
     const needsIndexing = key !== fromKey || !changed.has(to);
-    const movedIds = needsIndexing ? this.database.column<string>(EARLIER_IDS, ids)[0] : undefined;
-    const moved = this.database.run(key === fromKey ? RENAME : MOVE, ids);
+    const moved = this.database.column<number>(EARLIER_IDS, fromKey, lastId);
+    for (const id of moved) this.database.run(key === fromKey ? RENAME : MOVE, names, id);
     if (key !== fromKey) {
       changed.delete(from);
       this.database.run('DELETE FROM intents WHERE key = ?', fromKey);
@@ -156,9 +156,9 @@ export class Ledger {
       this.database.run('INSERT OR REPLACE INTO merges VALUES (?, ?, ?)', fromKey, key, atId);
       this.database.run('UPDATE copied_intents SET key = ? WHERE key = ?', key, fromKey);
     }
-    if (moved === 0) return;
-    if (movedIds !== undefined) {
-      this.#indexer.addStored('id IN (SELECT value FROM json_each(?))', movedIds);
+    if (moved.length === 0) return;
+    if (needsIndexing) {
+      this.#indexer.addStored('id IN (SELECT value FROM json_each(?))', JSON.stringify(moved));
       this.#indexer.hasten();
     }
     changed.add(to);

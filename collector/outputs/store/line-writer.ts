@@ -65,13 +65,12 @@ export class LineWriter {
     this.#lines.appendByte(CLOSE_ARRAY);
   }
 
-  /** V8 inlines `Object.is` for identical values, while `===` on mixed types is always a call. */
   #member(fields: Field[], index: number, key: string | undefined, value: unknown, depth: number): void {
     const field = fields[index];
     const start = this.#position();
-    if (field === undefined || !Object.is(field.key, key)) {
+    if (field === undefined || field.key !== key) {
       this.#value((fields[index] = this.#newField(index, key)), value, depth);
-    } else if (Object.is(field.value, value)) {
+    } else if (field.value === value) {
       this.#extendRun(field.start, field.end);
       field.start = start;
       field.end = this.#position();
@@ -96,7 +95,7 @@ export class LineWriter {
 
   #value(field: Field, value: unknown, depth: number): void {
     const lines = this.#lines;
-    const isPayload = depth === 1 && Object.is(field.key, 'payload');
+    const isPayload = depth === 1 && field.key === 'payload';
     this.#copyRun();
     if (isPayload && this.#payloadJson) lines.appendBytes(this.#payloadJson);
     else if (isPayload || (depth === MAX_DEPTH && typeof value === 'object')) lines.append(JSON.stringify(value));
