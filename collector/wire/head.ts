@@ -15,6 +15,8 @@ interface Line {
   /** With its line end. */
   text: string;
   header: Header | undefined;
+  /** It continues the header before it. */
+  folded: boolean;
   /** Set when it has been the first line of a head. */
   start: Omit<Head, 'headers'> | undefined;
   /** What followed it last time. Checking that guess costs a fifth of a look-up. */
@@ -25,7 +27,7 @@ const lines = new Memo((text): Line => {
   const colon = text.indexOf(':');
   const header: Header | undefined =
     colon > 0 ? [detach(text.slice(0, colon)), detach(text.slice(colon + 1).trim())] : undefined;
-  return { text, header, start: undefined, next: undefined };
+  return { text, header, folded: /^[ \t]/.test(text), start: undefined, next: undefined };
 });
 
 /** The header pairs are shared between heads, and must not be changed. */
@@ -50,7 +52,7 @@ function headersAfter(first: Line, text: string): Header[] {
   const headers: Header[] = [];
   for (let line = first, start = first.text.length; start < text.length; start += line.text.length) {
     line = lineAfter(line, text, start);
-    const folded = line.text[0] === ' ' || line.text[0] === '\t' ? headers.pop() : undefined;
+    const folded = line.folded ? headers.pop() : undefined;
     const header: Header | undefined = folded ? [folded[0], `${folded[1]} ${line.text.trim()}`] : line.header;
     if (header) headers.push(header);
   }
@@ -58,17 +60,14 @@ function headersAfter(first: Line, text: string): Header[] {
 }
 
 function lineAfter(previous: Line, text: string, start: number): Line {
-  if (previous.next && standsAt(text, start, previous.next.text)) return previous.next;
+  const guess = previous.next;
+  // V8's `endsWith` is three times as quick as its `startsWith`.
+  if (guess && start + guess.text.length <= text.length && text.endsWith(guess.text, start + guess.text.length))
+    return guess;
   const line = lineAt(text, start);
-  // A longer line is a slice, which would keep its whole head alive.
-  if (line.text.length <= MAX_KEY_LENGTH) previous.next = line;
+  // A longer line is a slice, which would keep its whole head alive. One with no end could match the start of another.
+  if (line.text.length <= MAX_KEY_LENGTH && line.text.endsWith('\n')) previous.next = line;
   return line;
-}
-
-/** V8's `endsWith` is three times as quick as its `startsWith`. */
-function standsAt(text: string, start: number, line: string): boolean {
-  const end = start + line.length;
-  return text[end - 1] === '\n' && text.endsWith(line, end);
 }
 
 function lineAt(text: string, start: number): Line {

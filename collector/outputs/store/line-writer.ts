@@ -9,13 +9,16 @@ const [OPEN_OBJECT, CLOSE_OBJECT] = [0x7b, 0x7d];
 
 /** What the last line had in one place, and where. */
 interface Field {
-  key: string | undefined;
+  /** Empty for an array's item. */
+  key: string;
+  isPayload: boolean;
   value: unknown;
   start: number;
   /** Of the comma, the key and the colon. */
   leadBytes: number;
   end: number;
   members: Field[] | undefined;
+  items: Field[] | undefined;
 }
 
 /**
@@ -51,7 +54,12 @@ export class LineWriter {
     let index = 0;
     for (const key in object) {
       const value = (object as Record<string, unknown>)[key];
-      if (value !== undefined) this.#member(fields, index++, key, value, depth);
+      if (value === undefined) continue;
+      const field = fields[index];
+      // V8 compares two keys by address, but only while it has seen nothing else here.
+      if (field === undefined || field.key !== key) fields[index] = this.#newField(index, key, value, depth);
+      else this.#knownField(field, value, depth);
+      index++;
     }
     this.#copyRun();
     this.#lines.appendByte(CLOSE_OBJECT);
@@ -59,29 +67,16 @@ export class LineWriter {
 
   #array(fields: Field[], array: unknown[], depth: number): void {
     this.#lines.appendByte(OPEN_ARRAY);
-    for (let index = 0; index < array.length; index++)
-      this.#member(fields, index, undefined, array[index] ?? null, depth);
+    for (let index = 0; index < array.length; index++) {
+      const field = fields[index];
+      if (field) this.#knownField(field, array[index] ?? null, depth);
+      else fields[index] = this.#newField(index, undefined, array[index] ?? null, depth);
+    }
     this.#copyRun();
     this.#lines.appendByte(CLOSE_ARRAY);
   }
 
-  #member(fields: Field[], index: number, key: string | undefined, value: unknown, depth: number): void {
-    const field = fields[index];
-    const start = this.#position();
-    if (field === undefined || field.key !== key) {
-      this.#value((fields[index] = this.#newField(index, key)), value, depth);
-    } else if (field.value === value) {
-      this.#extendRun(field.start, field.end);
-      field.start = start;
-      field.end = this.#position();
-    } else {
-      this.#extendRun(field.start, field.start + field.leadBytes);
-      field.start = start;
-      this.#value(field, value, depth);
-    }
-  }
-
-  #newField(index: number, key: string | undefined): Field {
+  #newField(index: number, key: string | undefined, value: unknown, depth: number): Field {
     const lines = this.#lines;
     this.#copyRun();
     const start = lines.length;
@@ -90,22 +85,44 @@ export class LineWriter {
       lines.appendQuoted(key);
       lines.appendByte(COLON);
     }
-    return { key, value: undefined, start, leadBytes: lines.length - start, end: 0, members: undefined };
+    const field: Field = {
+      key: key ?? '',
+      isPayload: depth === 1 && key === 'payload',
+      value,
+      start,
+      leadBytes: lines.length - start,
+      end: 0,
+      members: undefined,
+      items: undefined,
+    };
+    this.#value(field, value, depth);
+    return field;
+  }
+
+  #knownField(field: Field, value: unknown, depth: number): void {
+    const start = this.#position();
+    // The same payload can come with other bytes.
+    if (!field.isPayload && field.value === value) {
+      this.#extendRun(field.start, field.end);
+      field.end = this.#position();
+    } else {
+      this.#extendRun(field.start, field.start + field.leadBytes);
+      this.#copyRun();
+      this.#value(field, value, depth);
+    }
+    field.start = start;
   }
 
   #value(field: Field, value: unknown, depth: number): void {
     const lines = this.#lines;
-    const isPayload = depth === 1 && field.key === 'payload';
-    this.#copyRun();
-    if (isPayload && this.#payloadJson) lines.appendBytes(this.#payloadJson);
-    else if (isPayload || (depth === MAX_DEPTH && typeof value === 'object')) lines.append(JSON.stringify(value));
+    if (field.isPayload && this.#payloadJson) lines.appendBytes(this.#payloadJson);
     else if (typeof value === 'string') lines.appendQuoted(value);
     else if (typeof value === 'number') lines.appendNumber(value);
-    else if (typeof value !== 'object' || value === null) lines.append(JSON.stringify(value));
-    else if (Array.isArray(value)) this.#array((field.members ??= []), value, depth + 1);
+    else if (typeof value !== 'object' || value === null || field.isPayload || depth === MAX_DEPTH)
+      lines.append(JSON.stringify(value));
+    else if (Array.isArray(value)) this.#array((field.items ??= []), value, depth + 1);
     else this.#object((field.members ??= []), value, depth + 1);
-    // The same payload can come with other bytes.
-    field.value = isPayload ? undefined : value;
+    field.value = value;
     field.end = lines.length;
   }
 

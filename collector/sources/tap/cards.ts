@@ -8,6 +8,7 @@ import type { Replacement } from '../../wire/reader.ts';
 
 const CARD_PATH = /(?:\/agent[^/]*\.json|card(?:\.json)?)\/?$/i;
 const EXTENDED_CARD_CALL = /"(?:GetExtendedAgentCard|agent\\?\/getAuthenticatedExtendedCard)"/;
+const EXTENDED = Buffer.from('Extended');
 const INTERFACE_LISTS = [
   'supportedInterfaces',
   'supported_interfaces',
@@ -41,7 +42,7 @@ export class CardRewriter {
     const wanted =
       request.method === 'GET'
         ? CARD_PATH.test(pathOf(request.target))
-        : bytes.length <= MAX_CALL_BYTES && bytes.includes('Extended') && EXTENDED_CARD_CALL.test(bytes.toString());
+        : bytes.length <= MAX_CALL_BYTES && bytes.includes(EXTENDED) && EXTENDED_CARD_CALL.test(bytes.toString());
     const called = wanted
       ? URL.parse(`http://${request.sentHost ?? headerValue(parseHead(request.text).headers, 'host') ?? ''}`)
       : null;
