@@ -23,7 +23,6 @@ const RENAMED_LINE = editedLine(
   (json) => `json_set(json_insert(${json}, iif(@context IS NULL, '$.intentId', '$.contextId'), @context),
     '$.intentId', @id, '$.intentKey', CAST(@key AS INTEGER))`,
 );
-const EARLIER_IDS = 'SELECT id FROM records WHERE owner = ? AND +id <= ?';
 // One row each: a statement that may change several first copies every page that it touches to a temporary file.
 const RENAME = `UPDATE records SET line = ${RENAMED_LINE} WHERE id = ?`;
 const MOVE = `UPDATE records SET owner = @key, line = ${RENAMED_LINE} WHERE id = ?`;
@@ -90,8 +89,9 @@ export class Ledger {
       this.#seenId = id;
       if (intent) intents.add(intent);
     });
-    this.database.insertAll('records', RECORD_ROW, records);
+    // Joins go first: changing a page that has already left the cache makes SQLite checksum the whole batch again.
     for (const join of joins) this.#join(join, intents, entries[0]?.record.id ?? lastId + 1, lastId);
+    this.database.insertAll('records', RECORD_ROW, records);
     return this.#save(intents, lastId);
   }
 
@@ -147,7 +147,7 @@ export class Ledger {
     const names = { key, id: to.intentId, context: to.contextId };
     // Only new records tell readers and other writers what is unindexed, so a change to old ones cannot wait.
     const needsIndexing = key !== fromKey || !changed.has(to);
-    const moved = this.database.column<number>(EARLIER_IDS, fromKey, lastId);
+    const moved = this.database.column<number>('SELECT id FROM records WHERE owner = ?', fromKey);
     for (const id of moved) this.database.run(key === fromKey ? RENAME : MOVE, names, id);
     if (key !== fromKey) {
       changed.delete(from);
