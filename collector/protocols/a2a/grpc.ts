@@ -89,13 +89,15 @@ const ENUMS = new Map([
 ]);
 
 function toJson(value: unknown, version: GrpcVersion): unknown {
-  if (Buffer.isBuffer(value)) return value.toString('base64');
   if (Array.isArray(value)) return value.map((item) => toJson(item, version));
   if (!isObject(value)) return value;
+  if (Buffer.isBuffer(value)) return value.toString('base64');
   const json: JsonObject = {};
-  for (const [field, held] of Object.entries(value)) {
-    const chosen = !FREE_FORM.has(field) && isObject(held) && typeof held.$case === 'string';
-    const [key, item] = chosen ? [held.$case as string, held.value] : [field, held];
+  for (const field in value) {
+    const held = value[field];
+    const chosen = isObject(held) && typeof held.$case === 'string' && !FREE_FORM.has(field);
+    const key = chosen ? (held.$case as string) : field;
+    const item = chosen ? held.value : held;
     const empty = Array.isArray(item) ? item.length === 0 : !item;
     if (item === undefined || (empty && !chosen && !(version === '1.0' && OPTIONAL.has(key)))) continue;
     if (FREE_FORM.has(key)) json[key] = item;
