@@ -60,14 +60,17 @@ function headersAfter(first: Line, text: string): Header[] {
 }
 
 function lineAfter(previous: Line, text: string, start: number): Line {
-  const guess = previous.next;
-  // V8's `endsWith` is three times as quick as its `startsWith`.
-  if (guess && start + guess.text.length <= text.length && text.endsWith(guess.text, start + guess.text.length))
-    return guess;
+  if (previous.next && standsAt(text, start, previous.next.text)) return previous.next;
   const line = lineAt(text, start);
   // A longer line is a slice, which would keep its whole head alive. One with no end could match the start of another.
   if (line.text.length <= MAX_KEY_LENGTH && line.text.endsWith('\n')) previous.next = line;
   return line;
+}
+
+/** V8's `endsWith` is three times as quick as its `startsWith`. */
+function standsAt(text: string, start: number, line: string): boolean {
+  const end = start + line.length;
+  return end <= text.length && text.endsWith(line, end);
 }
 
 function lineAt(text: string, start: number): Line {
