@@ -8,6 +8,8 @@ import type { Call, Workload } from './workloads.ts';
 const CONNECTIONS = 32;
 /** Every request has an id of its own within this many bytes. */
 const KEY_BYTES = 160;
+/** From 127.0.0.1 a caller can get the port of one of the proxy's own connections, which mockttp refuses as a loop. */
+const CALLER_ADDRESS = '127.0.0.2';
 
 export interface Peers {
   serve(socket: Socket, workload: Workload, answerTo: (request: Buffer) => Buffer[], holdStreams: boolean): void;
@@ -93,7 +95,7 @@ export class Traffic {
   }
 
   async #openCaller(port: number): Promise<Caller> {
-    const socket = connect({ port, host: '127.0.0.1', noDelay: true });
+    const socket = connect({ port, host: '127.0.0.1', localAddress: CALLER_ADDRESS, noDelay: true });
     this.#sockets.push(socket);
     await once(socket, 'connect');
     let onAnswer = (): void => undefined;
