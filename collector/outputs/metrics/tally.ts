@@ -1,4 +1,5 @@
 import type { Entry, ExchangeHandle } from '../../model/batch.ts';
+import { Memo } from '../../model/memo.ts';
 import type { TrafficRecord } from '../../model/record.ts';
 import { OPERATIONS, UNNAMED_OPERATIONS } from '../../protocols/a2a/operations.ts';
 
@@ -24,16 +25,14 @@ export interface Counts {
 /** Label values joined by spaces. Each combination is joined once, since a new string would have to be hashed too. */
 class Labels {
   readonly key: string;
-  readonly #longer = new Map<string, Labels>();
+  readonly #longer: Memo<Labels> = new Memo((value) => new Labels(`${this.key} ${value}`.trimStart()));
 
   constructor(key = '') {
     this.key = key;
   }
 
   and(value: string): Labels {
-    let longer = this.#longer.get(value);
-    if (!longer) this.#longer.set(value, (longer = new Labels(`${this.key} ${value}`.trimStart())));
-    return longer;
+    return this.#longer.get(value);
   }
 }
 
