@@ -1,16 +1,14 @@
-FROM node:22-bookworm-slim AS build
-# better-sqlite3 is compiled from source where no prebuilt binary fits.
-RUN apt-get update && apt-get install -y --no-install-recommends python3 make g++
+FROM node:26-bookworm-slim AS build
 ENV NEXT_TELEMETRY_DISABLED=1
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
-RUN npm ci --ignore-scripts && npm rebuild better-sqlite3
+RUN npm ci --ignore-scripts
 COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts
-# Of SQLite's sources and object files, only the addon is needed.
-RUN cd node_modules/better-sqlite3 && rm -rf deps src && find build -type f ! -name better_sqlite3.node -delete
+# Of SQLite's sources and binaries, only this platform's addon is needed.
+RUN cd node_modules/better-sqlite3 && rm -rf deps src && find prebuilds -type f ! -name "linux-$(node -p process.arch).node" -delete
 
-FROM node:22-bookworm-slim
+FROM node:26-bookworm-slim
 RUN apt-get update && apt-get install -y --no-install-recommends tcpdump && rm -rf /var/lib/apt/lists/*
 WORKDIR /app
 COPY --from=build /app/package.json /app/keys.example /app/LICENSE ./

@@ -24,7 +24,7 @@ function headerBlocks(lists: Record<string, string>[]): () => Buffer[] {
   const encode = (): Buffer[] =>
     lists.map((headers) => {
       compressor.write(Object.entries(headers).map(([name, value]) => ({ name, value })));
-      return compressor.read() as Buffer;
+      return compressor.read(compressor.readableLength) as Buffer;
     });
   const [first, later] = [[encode()], encode()];
   return () => first.pop() ?? later;

@@ -65,7 +65,7 @@ const startMockttp: StartProxy = (upstream) =>
 /** The proxies to compare with. One that is not installed is left out, with a note. */
 export function findPeers(): Partial<Record<'nginx' | 'mitmdump' | 'mockttp', StartProxy>> {
   const hasMockttp = (): boolean => existsSync(join(PEERS_FOLDER, 'node_modules/mockttp'));
-  // Not a development dependency, since its own dependencies warn on Node 20.
+  // Not a development dependency, since only the benchmark needs its many packages.
   if (!hasMockttp()) spawnSync('npm', ['install', '--prefix', PEERS_FOLDER, '--ignore-scripts', MOCKTTP]);
   const ifFound = (name: string, found: boolean, start: StartProxy): StartProxy | undefined => {
     if (!found) console.error(`SKIPPED: the comparison with ${name}, which is not installed.`);

@@ -18,8 +18,7 @@ git) source=git+file://$checkout ;;
 *) echo "Usage: $0 pack|git" >&2 && exit 2 ;;
 esac
 
-# Newer versions of npm build SQLite's addon only with this approval.
-echo '{"private": true, "allowScripts": {"better-sqlite3": true}}' >package.json
+echo '{"private": true}' >package.json
 npm install --no-audit --no-fund "$source"
 if [[ -e node_modules/next || -e node_modules/typescript ]]; then
   echo 'Development dependencies were installed.' >&2

@@ -15,7 +15,7 @@ jobs:
   tests:
     # The same script as anywhere else. It installs Debian packages and captures packets, so it runs as root.
     runs-on: ubuntu-latest
-    container: node:20-bookworm
+    container: node:26-bookworm
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
@@ -27,7 +27,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
-        with: { node-version: 22, cache: npm }
+        with: { node-version: 26, cache: npm }
       - run: npm ci
       # Installing skips the download of the Cypress binary.
       - run: npx cypress install
@@ -39,18 +39,12 @@ jobs:
   package:
     runs-on: ubuntu-latest
     timeout-minutes: 20
-    strategy:
-      fail-fast: false
-      matrix:
-        node: [20, 22, 24]
     steps:
       - uses: actions/checkout@v4
         # npm clones the checkout for the git URL.
         with: { fetch-depth: 0 }
       - uses: actions/setup-node@v4
-        with:
-          node-version: ${{ matrix.node }}
-          cache: npm
+        with: { node-version: 26, cache: npm }
       - run: npm ci
       - run: deploy/check-package.sh pack
       - run: deploy/check-package.sh git

@@ -142,7 +142,7 @@ export class Pipeline {
         }
       });
       let cause = 'it exited';
-      worker.on('error', (error) => {
+      worker.on('error', (error: Error) => {
         cause = messageOf(error);
         reject(error);
       });

@@ -1,4 +1,7 @@
+import { isIP } from 'node:net';
+import { checkServerIdentity } from 'node:tls';
 import { Client, credentials, Metadata, status, type StatusObject } from '@grpc/grpc-js';
+import { addressOf, authority } from '../model/address.ts';
 import type { Header } from '../model/record.ts';
 import { frameGrpcMessage } from '../wire/framing.ts';
 import { headerValue } from '../wire/head.ts';
@@ -9,6 +12,8 @@ import type { TlsSettings } from './tls.ts';
 const GRPC_TYPE: Header = ['content-type', 'application/grpc'];
 /** The library makes up a status for these, which must not be recorded as the agent's. */
 const BROKEN_OFF = /^(Connection dropped|Received RST_STREAM|(read|write) E[A-Z]+)/;
+/** The library always sends a server name, and Node refuses an IP address as one. */
+const NAMELESS_SERVER = 'ip.invalid';
 const asIs = (bytes: Buffer): Buffer => bytes;
 
 /** Every shape of call is a two-way stream on the wire, and messages are already bytes, so no schema is needed. */
@@ -65,16 +70,21 @@ export function sendGrpc(call: OutgoingCall, tls: TlsSettings, tape: Tape): Omit
 }
 
 function connect({ origin, headers }: OutgoingCall, { ca, cert, key, rejectUnauthorized }: TlsSettings): Client {
-  const { protocol, hostname, port } = new URL(origin);
-  const secure = protocol === 'https:';
+  const url = new URL(origin);
+  const address = addressOf(url);
+  const secure = url.protocol === 'https:';
   const bytes = (pem?: string): Buffer | null => (pem === undefined ? null : Buffer.from(pem));
   const channel = secure
-    ? credentials.createSsl(bytes(ca), bytes(key), bytes(cert), { rejectUnauthorized })
+    ? credentials.createSsl(bytes(ca), bytes(key), bytes(cert), {
+        rejectUnauthorized,
+        checkServerIdentity: (_, shown) => checkServerIdentity(address.host, shown),
+      })
     : credentials.createInsecure();
-  const authority = headerValue(headers, 'host');
+  const host = headerValue(headers, 'host');
   // Named outright, since a host called "unix" would otherwise be read as a scheme.
-  return new Client(`dns:${hostname}:${port || (secure ? 443 : 80)}`, channel, {
-    ...(authority !== undefined && { 'grpc.default_authority': authority }),
+  return new Client(`dns:${authority(address)}`, channel, {
+    ...(host !== undefined && { 'grpc.default_authority': host }),
+    ...(secure && isIP(address.host) !== 0 && { 'grpc.ssl_target_name_override': NAMELESS_SERVER }),
     'grpc.enable_http_proxy': 0,
     'grpc.enable_retries': 0,
     'grpc.service_config_disable_resolution': 1,

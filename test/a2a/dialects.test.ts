@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { assemble } from '../../collector/intents/assemble.ts';
 import { grpcMethod } from '../../collector/protocols/a2a/grpc.ts';
@@ -277,7 +277,7 @@ test('a field of any wrong type costs no record, and trips no rule', async () =>
   const methods = fc.constantFrom('SendStreamingMessage', 'message/stream', 'tasks/sendSubscribe');
   const paths = fc.constantFrom(...pathsIn(sample).filter((path) => path.join() !== 'events'));
 
-  fc.assert(
+  await fc.assert(
     fc.property(paths, oddValue, methods, (path, value, method) => {
       const spoiled = structuredClone(sample);
       path.slice(0, -1).reduce((holder, key) => holder[key], spoiled)[path.at(-1)] = value;

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createRecord } from '../../collector/model/record.ts';
 import { completionsOf, wordAt } from '../../dashboard/model/filters.ts';
@@ -8,7 +8,7 @@ import { LIVE_ROWS, RowWindow } from '../../dashboard/model/row-window.ts';
 import { foldRuns, sequenceOf } from '../../dashboard/model/sequence.ts';
 import { sideBySide, splitAtChange } from '../../dashboard/model/side-by-side.ts';
 
-test('whatever happens to a list, it ends up as the newest stretch of the truth, with no hole', () => {
+test('whatever happens to a list, it ends up as the newest stretch of the truth, with no hole', async () => {
   const step = fc.tuple(fc.constantFrom('arrive', 'change', 'vanish', 'hold', 'follow', 'ask', 'answer'), fc.nat(2500));
   const property = fc.property(fc.array(step, { maxLength: 30, size: 'max' }), (steps) => {
     const truth = new Map(Array.from({ length: 500 }, (_, index) => [index + 1, { key: index + 1, version: 0 }]));
@@ -45,7 +45,7 @@ test('whatever happens to a list, it ends up as the newest stretch of the truth,
     );
     expect(window.rows.length).toBeLessThanOrEqual(2 * LIVE_ROWS);
   });
-  fc.assert(property, { seed: 3, numRuns: 200 });
+  await fc.assert(property, { seed: 3, numRuns: 200 });
 });
 
 test.for([
@@ -96,13 +96,13 @@ test('a long run of stream events is folded, but not the one with a finding', ()
   ]);
 });
 
-test('any graph, cycles included, gives each agent a place of its own', () => {
+test('any graph, cycles included, gives each agent a place of its own', async () => {
   const name = fc.constantFrom(...'abcdefg');
   const property = fc.property(fc.array(fc.record({ from: name, to: name })), (edges) => {
     const places = new Set([...layOut(edges).places.values()].map(({ x, y }) => `${x} ${y}`));
     expect(places.size).toBe(new Set(edges.flatMap(({ from, to }) => [from, to])).size);
   });
-  fc.assert(property, { seed: 3 });
+  await fc.assert(property, { seed: 3 });
 });
 
 test("a source keeps its workload and its replica's suffix, and a share is 100% only when it is all", () => {

@@ -1,5 +1,5 @@
 import { createCipheriv, sign } from 'node:crypto';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readEnvelope, writeEnvelope } from '../../collector/protocols/envelope/envelope.ts';
 import { parseIdentity, signIdentity } from '../../collector/protocols/envelope/identity.ts';
@@ -210,7 +210,7 @@ test.each([
 
 test('a damaged envelope never gives another payload, and never stops the decoder', async () => {
   const capture = openCapture({ keys: KEYS });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 3 }), (damage) => {
       const body = vector('bound');
       for (const [at, byte] of damage) body[at % body.length] = byte;

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { FIELDS, FilterError, matchesIntent, matchesRecord, parseFilter, quote } from '../../collector/filter/index.ts';
 import { createSummary, summarize } from '../../collector/model/intent.ts';
@@ -151,7 +151,7 @@ describe('a bad filter', () => {
     expect(() => parseFilter('('.repeat(4000))).toThrow(/deeper than/);
   });
 
-  test('fails in no other way, whatever is typed', () => {
+  test('fails in no other way, whatever is typed', async () => {
     const piece = fc.constantFrom(
       ...'()"\'\\-:*.,<> '.split(''),
       'OR',
@@ -163,7 +163,7 @@ describe('a bad filter', () => {
       '1',
       '海',
     );
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(piece), (pieces) => {
         try {
           matches(pieces.join(''));
@@ -176,8 +176,8 @@ describe('a bad filter', () => {
   });
 });
 
-test('quote makes any id a literal', () => {
-  fc.assert(
+test('quote makes any id a literal', async () => {
+  await fc.assert(
     fc.property(fc.oneof(fc.string({ unit: 'binary' }), fc.string(), fc.constantFrom('or', '*')), (intentId) => {
       const filter = parseFilter(`intent:${quote(intentId)}`);
       expect(matchesRecord(filter, { ...answer, intentId })).toBe(true);

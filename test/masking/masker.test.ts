@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { containsMask } from '../../collector/protocols/masking/marker.ts';
 import { Masker } from '../../collector/protocols/masking/masker.ts';
@@ -319,13 +319,13 @@ describe('hostile input', () => {
     '.',
   ];
 
-  test('masking twice changes nothing more', () => {
+  test('masking twice changes nothing more', async () => {
     const texts = fc.array(fc.constantFrom(...PIECES), { maxLength: 14 }).map((pieces) => pieces.join(''));
     const idempotent = fc.property(texts, (text) => {
       const once = maskText(text);
       expect(maskText(once)).toBe(once);
     });
-    fc.assert(idempotent, { seed: 7, numRuns: 5000 });
+    await fc.assert(idempotent, { seed: 7, numRuns: 5000 });
   });
 
   // At this size a quadratic scan would take hours, and a deep backtracking stack would overflow.

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../collector/model/errors.ts';
 import { DEFAULT_LIMITS } from '../../collector/model/limits.ts';
@@ -70,7 +70,7 @@ test('joining an HTTP/2 connection says what cannot be known', async () => {
 test('whatever is lost, the loss is reported and no answer is given to the wrong request', async () => {
   const segments = conversation(['a', 'b', 'c', 'd', 'e'].flatMap(call), { mss: 30 });
   const losses = fc.subarray(segments.slice(3, -3), { minLength: 1, maxLength: 6 });
-  const property = fc.asyncProperty(losses, async (lost) => {
+  const property = fc.property(losses, async (lost) => {
     const { events } = await read(fileOf(segments.filter((segment) => !lost.includes(segment))));
     expect(events.some(({ notice }) => notice === 'missed')).toBe(true);
     for (const answer of events.filter(({ kind, body }) => kind === 'response' && !body.cut)) {
@@ -124,7 +124,7 @@ test('a mutated capture is read or refused with a message, and every call that s
     return [pcapOf, pcapngOf].map((write) => write(packets, { linkType: LINKS[link].type, nano: true }));
   });
   const mutations = fc.array(fc.tuple(fc.noBias(fc.nat()), fc.nat(255)), { minLength: 1, maxLength: 12 });
-  const property = fc.asyncProperty(fc.constantFrom(...files), mutations, async (original, changes) => {
+  const property = fc.property(fc.constantFrom(...files), mutations, async (original, changes) => {
     const file = Buffer.from(original);
     for (const [at, byte] of changes) file[at % file.length] = byte;
     const { events, error } = await read(file);

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../collector/model/errors.ts';
 import { isPacketCapture, PacketFile } from '../../collector/sources/packets/packet-file.ts';
@@ -18,14 +18,14 @@ function read(bytes: Buffer, pieceSize = bytes.length) {
   return { found, cutShort: file.cutShort };
 }
 
-test('either format, byte order and resolution gives the same packets, however the input is split', () => {
+test('either format, byte order and resolution gives the same packets, however the input is split', async () => {
   const property = fc.property(packets, format, fc.integer({ min: 1, max: 200 }), (written, options, pieceSize) => {
     const file = options.write(written, { ...options, linkType: 276 });
     expect(isPacketCapture(file)).toBe(true);
     const found = written.map((packet) => ({ ...packet, linkType: 276 }));
     expect(read(file, pieceSize)).toEqual({ found, cutShort: false });
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
 test('pcapng files that were joined with cat are read as sections, each in its own byte order', () => {

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { TcpStream } from '../../collector/sources/packets/tcp-stream.ts';
 import { conversation, START, type TestSegment } from './build-capture.ts';
@@ -33,7 +33,7 @@ const connection = fc.record({
 });
 const bytesOf = (turns) => turns.flatMap(([side, text]) => [...text].map((character) => `${side}:${character}`));
 
-test('reordering, duplicates, overlapping retransmissions and wrap-around leave both sides in order', () => {
+test('reordering, duplicates, overlapping retransmissions and wrap-around leave both sides in order', async () => {
   const shuffled = connection.chain(({ turns, ...options }) => {
     const [syn, synAck, ...rest] = conversation(turns, options);
     const resent = conversation(turns, { ...options, mss: options.mss + 3 });
@@ -47,11 +47,11 @@ test('reordering, duplicates, overlapping retransmissions and wrap-around leave 
     expect(transcript).toEqual([...bytesOf(turns), 'client ends', 'server ends']);
     expect(stream.heldBytes).toBe(0);
   });
-  fc.assert(property, { seed: 2, numRuns: 400 });
+  await fc.assert(property, { seed: 2, numRuns: 400 });
 });
 
-test('lost segments are reported with their exact size and place, and all else is delivered', () => {
-  const property = fc.property(connection, fc.infiniteStream(fc.nat(3)), ({ turns, ...options }, dice) => {
+test('lost segments are reported with their exact size and place, and all else is delivered', async () => {
+  const property = fc.property(connection, fc.iterator(fc.nat(3)), ({ turns, ...options }, dice) => {
     const all = conversation(turns, options);
     const lost = new Set(all.filter(({ payload }) => payload.length > 0 && dice.next().value === 0));
     const { transcript, stream } = reassemble(all.filter((segment) => !lost.has(segment)));
@@ -62,10 +62,10 @@ test('lost segments are reported with their exact size and place, and all else i
     const settled = (entries) => entries.join().replace(/(\w+:\?,)+/g, (run) => `${run.split(',').sort()},`);
     expect(settled(transcript)).toBe(settled([...sent, 'client ends', 'server ends']));
   });
-  fc.assert(property, { seed: 3, numRuns: 400 });
+  await fc.assert(property, { seed: 3, numRuns: 400 });
 });
 
-test('segments with arbitrary numbers never wedge a stream', () => {
+test('segments with arbitrary numbers never wedge a stream', async () => {
   const segment = fc.record({
     from: fc.constantFrom('client', 'server'),
     seq: fc.nat(60),
@@ -78,7 +78,7 @@ test('segments with arbitrary numbers never wedge a stream', () => {
     stream.expire(Infinity);
     expect(stream.heldBytes).toBe(0);
   });
-  fc.assert(property, { seed: 4, numRuns: 1000 });
+  await fc.assert(property, { seed: 4, numRuns: 1000 });
 });
 
 test('a hole waits long for its retransmission, but briefly once the peer has acknowledged it', () => {

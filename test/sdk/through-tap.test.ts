@@ -12,7 +12,9 @@ const seen = ({ taskId, state, text, statusText }) => ({ intentId: taskId, state
 async function expectFaithfulCapture(tap, sdk, tls?) {
   const earlier = tap.lines.length;
   const sessions = [];
-  for (const binding of BINDINGS) sessions.push(await runSession(await connect(tap.url, { sdk, binding, tls })));
+  // Over TLS, grpc-js cannot call an IP address.
+  const url = tls ? tap.url.replace('127.0.0.1', 'localhost') : tap.url;
+  for (const binding of BINDINGS) sessions.push(await runSession(await connect(url, { sdk, binding, tls })));
   expect(await tap.stop()).toBe(0);
   const lines = tap.lines.slice(earlier);
 
@@ -47,7 +49,11 @@ describe.skipIf(missing(findProgram('openssl'), 'openssl'))('with mutual TLS on 
   test.each(SDKS)('SDK %s works on every binding, and a caller with no certificate is refused', async (sdk) => {
     // With a CA for each leg, the client cannot reach the agent except through the tap.
     const [outside, inside] = [createAuthority('outside'), createAuthority('inside')];
-    const [listener, caller, dialer] = [outside.issue('tap'), outside.issue('caller'), inside.issue('tap')];
+    const [listener, caller, dialer] = [
+      outside.issue('tap', 'DNS:localhost'),
+      outside.issue('caller'),
+      inside.issue('tap'),
+    ];
     const agent = await startAgent({ sdk, tls: inside.issue('agent').pem });
     onTestFinished(() => agent.close());
     const tap = await startTap(
@@ -57,7 +63,7 @@ describe.skipIf(missing(findProgram('openssl'), 'openssl'))('with mutual TLS on 
         ...['--upstream-cert', dialer.cert, '--upstream-key', dialer.key, '--upstream-ca', inside.ca],
       ],
     );
-    await expect(connect(tap.url, { sdk, tls: { ca: caller.pem.ca } })).rejects.toThrow();
+    await expect(connect(`https://localhost:${tap.port}`, { sdk, tls: { ca: caller.pem.ca } })).rejects.toThrow();
     const refusal = await tap.waitFor(({ type }) => type === 'finding');
     expect(refusal.findings[0].message).toMatch(/certificate/);
     await expectFaithfulCapture(tap, sdk, caller.pem);

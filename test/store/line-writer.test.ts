@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Lines } from '../../collector/model/lines.ts';
 import { LineWriter } from '../../collector/outputs/store/line-writer.ts';
@@ -8,14 +8,14 @@ const key = fc.oneof(fc.constantFrom('type', 'payload', 'http', '1'), text);
 const number = fc.oneof(fc.double(), fc.integer(), fc.constantFrom(0, -0, 9, 10, 999, 1000, 2 ** 30 - 1, 2 ** 30));
 const value = fc.oneof(text, number, fc.jsonValue(), fc.anything({ key, values: [text, fc.constant(undefined)] }));
 
-test('lines are those of JSON.stringify, whatever they share with the line before', () => {
+test('lines are those of JSON.stringify, whatever they share with the line before', async () => {
   const lists = fc.array(value, { minLength: 1, maxLength: 5 }).chain((values) => {
     const shared = fc.constantFrom(...values);
     const member = fc.oneof(shared, fc.array(shared, { maxLength: 3 }), fc.dictionary(key, shared, { maxKeys: 2 }));
     const fields = { type: shared, 1: shared, payload: member, http: member, last: member };
     return fc.array(fc.tuple(fc.boolean(), fc.record(fields, { requiredKeys: [] })));
   });
-  fc.assert(
+  await fc.assert(
     fc.property(lists, (list) => {
       const lines = new Lines(0);
       const writers = [new LineWriter(lines), new LineWriter(lines)];

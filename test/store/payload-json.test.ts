@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { statSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseFilter } from '../../collector/filter/index.ts';
 import { jsonStart } from '../../collector/model/json.ts';
@@ -134,8 +134,8 @@ test('every character is printed as it is where that is safe, and escaped where 
   expect(formatter.formatBatch(entries, stored).texts()).toEqual(stored.texts().map(printable));
 });
 
-test('a preview is the start of the whole JSON, in whole characters', () => {
-  fc.assert(
+test('a preview is the start of the whole JSON, in whole characters', async () => {
+  await fc.assert(
     fc.property(fc.jsonValue({ stringUnit: 'grapheme' }), fc.integer({ min: 2, max: 60 }), (value, length) => {
       const preview = shorten(jsonStart(value, length), length);
       expect(preview).toBe(shorten(JSON.stringify(value), length));
@@ -145,9 +145,9 @@ test('a preview is the start of the whole JSON, in whole characters', () => {
   );
 });
 
-test('a run of 16 digits is seen wherever it stands, and a shorter one never', () => {
+test('a run of 16 digits is seen wherever it stands, and a shorter one never', async () => {
   const run = fc.tuple(fc.nat(17), fc.constantFrom('', ',', '/:', 'Ĺ')).map(([count, gap]) => '7'.repeat(count) + gap);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(run, { maxLength: 4 }), (runs) => {
       expect(mayHaveRoundedNumber(runs.join(''))).toBe(/\d{16}/.test(runs.join('')));
     }),

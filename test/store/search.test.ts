@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { matchesIntent, matchesRecord, parseFilter } from '../../collector/filter/index.ts';
 import { absorb } from '../../collector/model/intent.ts';
@@ -109,9 +109,9 @@ let records;
 let intents;
 
 /** Two writers take turns, with long intents and joins, and the newest records are left unindexed. */
-beforeAll(() => {
+beforeAll(async () => {
   const open = [[], []];
-  fc.sample(step, { numRuns: 3000, seed: 7 }).forEach(({ reuse, join, text, value, raw, fields }, index) => {
+  (await fc.sample(step, { numRuns: 3000, seed: 7 })).forEach(({ reuse, join, text, value, raw, fields }, index) => {
     const turn = Math.floor(index / 400) % 2;
     const time = START + index * 10;
     const mine = open[turn];
@@ -190,8 +190,8 @@ test('each kind of term finds exactly what the predicate accepts', () => {
   for (const term of TERMS) expectSameAsPredicate(term, 'newest', 1000);
 });
 
-test('so does any combination, in pages of any size and either order', () => {
-  fc.assert(
+test('so does any combination, in pages of any size and either order', async () => {
+  await fc.assert(
     fc.property(filterText, fc.constantFrom('newest', 'oldest'), fc.constantFrom(37, 900), expectSameAsPredicate),
     { numRuns: 40 },
   );

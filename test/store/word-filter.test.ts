@@ -1,5 +1,5 @@
 import Database from 'better-sqlite3';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { wordsOf } from '../../collector/filter/words.ts';
 import { searchableOf, wordConditions } from '../../collector/outputs/store/terms.ts';
@@ -24,8 +24,8 @@ const character = fc.oneof(
   fc.string({ unit: 'grapheme', minLength: 1, maxLength: 1 }),
 );
 
-test('every word of its texts passes, and so does every start of one', () => {
-  fc.assert(
+test('every word of its texts passes, and so does every start of one', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.string({ unit: character, maxLength: 40 }), { maxLength: 30 }), (texts) => {
       const bits = filterOf(texts);
       for (const word of texts.flatMap(wordsOf)) {

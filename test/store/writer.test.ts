@@ -3,7 +3,6 @@ import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } 
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { explainFailure } from '../../collector/outputs/store/database.ts';
 import { StoreReader } from '../../collector/outputs/store/reader.ts';
 import { StoreWriter } from '../../collector/outputs/store/writer.ts';
 import { START } from '../support/capture.ts';
@@ -296,11 +295,6 @@ describe('a store that cannot be written', () => {
     writer.maintain(START);
     writer.append(batchOf(...call('t2')));
     expect(intentsIn(file)).toMatchObject([{ intentId: 't2', intentKey: 3 }]);
-  });
-
-  test('a missing binding says how to build it', () => {
-    const error = explainFailure('x.db', new Error('Could not locate the bindings file. Tried:'));
-    expect(error.message).toContain('npm rebuild better-sqlite3');
   });
 
   test('reading creates no file', () => {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createRecord } from '../../collector/model/record.ts';
 import { LineFormatter } from '../../collector/outputs/lines/formatter.ts';
@@ -18,12 +18,12 @@ const jsonLine = (fields, maxLineBytes = 16_384) =>
   new LineFormatter({ maxLineBytes, payloads: true }).format(record(fields));
 const port = await startAgent();
 
-test('any record fits its line, keeps its other fields and says when it was shortened', () => {
+test('any record fits its line, keeps its other fields and says when it was shortened', async () => {
   const repeated = fc
     .tuple(fc.jsonValue({ stringUnit: 'binary' }), fc.nat(400))
     .map(([value, times]) => Array(times).fill(value));
   const text = fc.tuple(fc.string({ unit: 'binary' }), fc.nat(2000)).map(([piece, times]) => piece.repeat(times));
-  fc.assert(
+  await fc.assert(
     fc.property(repeated, text, fc.constantFrom(1024, 16_384), (payload, text, maxBytes) => {
       const line = jsonLine({ payload, text }, maxBytes);
       const read = JSON.parse(line);

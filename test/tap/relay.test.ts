@@ -6,7 +6,7 @@ import { createServer } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { freePort, jsonLines, run, start, startTap, tempFolder } from '../support/cli.ts';
 import { missing } from '../support/programs.ts';
@@ -55,7 +55,7 @@ describe('the relay', async () => {
         .oneof(fc.uint8Array({ maxLength: 3000, size: 'max' }), fc.constantFrom(...fragments))
         .map((bytes) => Buffer.from(bytes)),
     );
-    const property = fc.asyncProperty(writes, writes, async (up, down) => {
+    const property = fc.property(writes, writes, async (up, down) => {
       const { agent, caller } = await tap.pair();
       const arriving = Promise.all([received(agent), received(caller)]);
       for (const [socket, pieces] of [

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { otlpEndpoint } from '../../collector/outputs/otlp/endpoint.ts';
 import { createOtlpSink } from '../../collector/outputs/otlp/sink.ts';
 import { openCapture } from '../support/capture.ts';
@@ -166,6 +166,52 @@ test('OTEL_TRACES_SAMPLER samples', async () => {
   vi.unstubAllEnvs();
   expect(length).toBeGreaterThan(20);
   expect(length).toBeLessThan(80);
+});
+
+describe('the OTEL_* variables', () => {
+  afterEach(() => vi.unstubAllEnvs());
+
+  async function exportWith(variables) {
+    const capture = openCapture();
+    for (const [id, flags] of [['sampled', '01'], ['unsampled', '00'], ['root']]) {
+      const call = send(id);
+      const headers = { ...call.headers, ...(flags && { traceparent: `00-${TRACE}-${PARENT}-${flags}` }) };
+      capture.exchange({ ...call, headers }, reply);
+    }
+    for (const [name, value] of Object.entries(variables)) vi.stubEnv(`OTEL_${name}`, value);
+    const warnings = [];
+    const receiver = await exportOnce(capture.entries(), { report: (_, message) => warnings.push(message) });
+    const ids = receiver.spans().map(({ attributes }) => attributes['a2a.message.id']);
+    return { ids: ids.sort(), warnings, requests: receiver.requests.length };
+  }
+
+  test.each([
+    [{}, ['root', 'sampled']],
+    [{ TRACES_SAMPLER: 'always_on' }, ['root', 'sampled', 'unsampled']],
+    [{ TRACES_SAMPLER: 'always_off' }, []],
+    [{ TRACES_SAMPLER: ' ParentBased_Always_Off ' }, ['sampled']],
+    [{ TRACES_SAMPLER: 'parentbased_traceidratio', TRACES_SAMPLER_ARG: '0' }, ['sampled']],
+    [{ ATTRIBUTE_VALUE_LENGTH_LIMIT: '2' }, ['ro', 'sa']],
+    [{ ATTRIBUTE_VALUE_LENGTH_LIMIT: '2', SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT: '3' }, ['roo', 'sam']],
+  ])('%o send %o', async (variables, ids) => {
+    expect(await exportWith(variables)).toMatchObject({ ids, warnings: [] });
+  });
+
+  test('set the size of a batch', async () => {
+    expect(await exportWith({ BSP_MAX_EXPORT_BATCH_SIZE: '1' })).toMatchObject({ requests: 2 });
+  });
+
+  test.each([
+    ['TRACES_SAMPLER', 'xray'],
+    ['TRACES_SAMPLER_ARG', '25'],
+    ['BSP_MAX_EXPORT_BATCH_SIZE', '0'],
+    ['BSP_SCHEDULE_DELAY', '5s'],
+  ])('name a bad %s, and go on without it', async (name, value) => {
+    expect(await exportWith({ TRACES_SAMPLER: 'parentbased_traceidratio', [name]: value })).toMatchObject({
+      ids: ['root', 'sampled'],
+      warnings: [expect.stringContaining(`OTEL_${name} is ignored. Set it to `)],
+    });
+  });
 });
 
 describe('a dead endpoint', () => {

@@ -1,11 +1,11 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseHead, parseHeaders } from '../../collector/wire/head.ts';
 
-test('a head reads the same whatever heads came before it', () => {
+test('a head reads the same whatever heads came before it', async () => {
   const header = fc.tuple(fc.constantFrom('a', 'aa', 'Content-Length'), fc.constantFrom('', '1', '11', 'a: 1'));
   const head = fc.tuple(fc.array(header, { maxLength: 4 }), fc.constantFrom('\r\n', '\n'), fc.nat(2));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(head), (heads) => {
       for (const [headers, lineEnd, ends] of heads) {
         const lines = headers.map(([name, value]) => `${name}: ${value}`);

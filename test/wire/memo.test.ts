@@ -1,13 +1,13 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Memo } from '../../collector/model/memo.ts';
 
-test('in any order of keys, a memo gives what its function has given since it was last cleared', () => {
+test('in any order of keys, a memo gives what its function has given since it was last cleared', async () => {
   const steps = fc.array(fc.constantFrom('', 'a', 'b', 'a name too long to copy', 'x'.repeat(3000), null), {
     minLength: 30,
     maxLength: 60,
   });
-  fc.assert(
+  await fc.assert(
     fc.property(steps, (keys) => {
       let clears = 0;
       const memo = new Memo((key) => `${clears} ${key}`);

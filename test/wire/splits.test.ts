@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_LIMITS } from '../../collector/model/limits.ts';
 import { ConnectionReader } from '../../collector/wire/connection.ts';
@@ -59,11 +59,11 @@ describe.each(Object.entries(TRANSCRIPTS))('%s', (name, { turns, texts }) => {
     expect(whole.map(({ text }) => text)).toEqual(texts);
     expect(whole.filter(({ ended, unreadable }) => ended ?? unreadable)).toEqual([]);
     const same = async (lengths) => void expect(await records(lengths)).toEqual(whole);
-    await fc.assert(fc.asyncProperty(sizes, same), { ...SEEDED, numRuns: 12, examples: [[[1]]] });
+    await fc.assert(fc.property(sizes, same), { ...SEEDED, numRuns: 12, examples: [[[1]]] });
   });
 
-  test('is forwarded byte for byte, also while answers are held', () => {
-    fc.assert(
+  test('is forwarded byte for byte, also while answers are held', async () => {
+    await fc.assert(
       fc.property(sizes, fc.constantFrom({}, HOLD_EVERY_ANSWER), (lengths, edits) => {
         const relayed = relay(turns, lengths, edits);
         expect(relayed.client.equals(sentBy(turns, 'client'))).toBe(true);
@@ -73,7 +73,7 @@ describe.each(Object.entries(TRANSCRIPTS))('%s', (name, { turns, texts }) => {
     );
   });
 
-  test('has its host changed the same way at any split', () => {
+  test('has its host changed the same way at any split', async () => {
     const whole = relay(turns, [Infinity], { host: 'agent.example' }).client;
     expect(whole.includes('agent.example')).toBe(true);
     if (name !== 'HTTP/2 from nghttp2') {
@@ -81,18 +81,18 @@ describe.each(Object.entries(TRANSCRIPTS))('%s', (name, { turns, texts }) => {
         sentBy(turns, 'client').toString('latin1').replaceAll('Host: tap', 'Host: agent.example'),
       );
     }
-    fc.assert(
+    await fc.assert(
       fc.property(sizes, (lengths) => relay(turns, lengths, { host: 'agent.example' }).client.equals(whole)),
       SEEDED,
     );
   });
 
-  test('still passes whole when damaged, ends every exchange and gives the budget back', () => {
+  test('still passes whole when damaged, ends every exchange and gives the budget back', async () => {
     const damage = fc.array(fc.tuple(fc.nat(), fc.oneof(fc.nat(80), fc.nat()), fc.nat(255)), {
       minLength: 1,
       maxLength: 4,
     });
-    fc.assert(
+    await fc.assert(
       fc.property(damage, sizes, fc.constantFrom({}, HOLD_EVERY_ANSWER), (changes, lengths, edits) => {
         const damaged = turns.map(([side, bytes]) => [side, Buffer.from(bytes)]);
         for (const [turn, at, byte] of changes) {
@@ -130,9 +130,9 @@ test('a head that cannot be framed passes once, with its host changed', () => {
   }
 });
 
-test('gRPC messages come out whole at any split, and a cut one says so', () => {
+test('gRPC messages come out whole at any split, and a cut one says so', async () => {
   const messages = fc.array(fc.tuple(fc.boolean(), fc.uint8Array({ maxLength: 700, size: 'max' })));
-  fc.assert(
+  await fc.assert(
     fc.property(messages, sizes, (sent, lengths) => {
       const framed = sent.map(([compressed, bytes]) =>
         Buffer.from([Number(compressed), 0, 0, bytes.length >> 8, bytes.length & 255, ...bytes]),

@@ -45,7 +45,7 @@ async function flushedGzip(texts) {
   for (const text of texts) {
     gzip.write(text);
     await new Promise((resolve) => gzip.flush(constants.Z_SYNC_FLUSH, resolve));
-    pieces.push(gzip.read());
+    pieces.push(gzip.read(gzip.readableLength));
   }
   return pieces;
 }

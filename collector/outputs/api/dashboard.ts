@@ -68,7 +68,7 @@ export async function startDashboard({ onLines, report, ...options }: DashboardO
         else if (message.type === 'lines') onLines(message.lines);
         else report(message.level, message.message);
       });
-      worker.on('error', (error) => {
+      worker.on('error', (error: Error) => {
         reject(error);
         if (serving) report('warning', `The dashboard failed and is being restarted: ${messageOf(error)}`);
       });

@@ -1,4 +1,4 @@
-import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from '@prometheus-io/client';
 import type { Counts } from './tally.ts';
 
 const PREFIX = 'a2a_debugger_';
@@ -45,7 +45,11 @@ export class Metrics {
 
   constructor(gauges: CaptureGauges) {
     this.#gauges = gauges;
-    collectDefaultMetrics({ register: this.#registry, eventLoopMonitoringPrecision: 100 });
+    collectDefaultMetrics({
+      register: this.#registry,
+      eventLoopMonitoringPrecision: 100,
+      eventLoopUtilizationTimeout: 1000,
+    });
   }
 
   absorb({ calls, states, findings, records }: Counts): void {

@@ -9,7 +9,7 @@ const TRACES_PATH = '/v1/traces';
 export function otlpEndpoint(
   option: string | undefined,
   warn: (message: string) => void,
-  env: NodeJS.ProcessEnv = process.env,
+  env = process.env,
 ): string | undefined {
   const read = (name: string): string | undefined => env[`OTEL_${name}`]?.trim() || undefined;
   if (option !== undefined) {

@@ -1,20 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unescape } from 'node:querystring';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
-import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import {
-  BasicTracerProvider,
-  BatchSpanProcessor,
-  type ReadableSpan,
-  type SpanExporter,
-} from '@opentelemetry/sdk-trace-base';
+  defaultResource,
+  detectResources,
+  resourceAttributesEnvDetector,
+  resourceFromAttributes,
+  serviceNameEnvDetector,
+} from '@opentelemetry/resources';
+import { BatchSpanProcessor, type ReadableSpan, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace';
 import type { Entry } from '../../model/batch.ts';
 import { codeOf, messageOf } from '../../model/errors.ts';
 import type { Severity } from '../../model/record.ts';
 import { IntentIds, SpanMaker } from './spans.ts';
+import { type Batching, traceSettings } from './variables.ts';
 
-/** The SDK's 2,048 is less than one batch of a busy tap. */
-const DEFAULT_QUEUE_SPANS = 8192;
 const REPORT_EVERY_MS = 60_000;
 /** Kubernetes kills a pod that is slow to stop. */
 const CLOSE_WITHIN_MS = 2000;
@@ -36,13 +36,16 @@ export interface OtlpSink {
 
 export function createOtlpSink({ url, payloads, source, report }: OtlpOptions): OtlpSink {
   const ids = new IntentIds();
-  const processor = new CountingProcessor(new URL(url), report);
-  const provider = new BasicTracerProvider({
+  const { sampler, spanLimits, batching } = traceSettings((message) => report('warning', message));
+  const processor = new CountingProcessor(new URL(url), batching, report);
+  const provider = new TracerProvider({
+    sampler,
+    spanLimits,
     idGenerator: ids,
     spanProcessors: [processor],
     resource: defaultResource()
       .merge(resourceFromAttributes({ 'service.name': 'a2a-debugger', 'service.instance.id': source }))
-      .merge(detectResources({ detectors: [envDetector] })),
+      .merge(detectResources({ detectors: [resourceAttributesEnvDetector, serviceNameEnvDetector] })),
   });
   const spans = new SpanMaker(provider.getTracer('a2a-debugger'), ids, payloads);
   return {
@@ -66,12 +69,11 @@ class CountingProcessor extends BatchSpanProcessor {
   readonly #losses: Losses;
   readonly #capacity: number;
 
-  constructor(url: URL, report: OtlpOptions['report']) {
-    const capacity = Number(process.env.OTEL_BSP_MAX_QUEUE_SIZE) || DEFAULT_QUEUE_SPANS;
+  constructor(url: URL, batching: Batching, report: OtlpOptions['report']) {
     const losses = new Losses(url.origin, report);
-    super(countingExporter(url, losses), { maxQueueSize: capacity });
+    super({ ...batching, exporter: countingExporter(url, losses) });
     this.#losses = losses;
-    this.#capacity = capacity;
+    this.#capacity = batching.maxQueueSize;
   }
 
   override onEnd(span: ReadableSpan): void {

@@ -9,7 +9,7 @@ import {
   trace,
   type Tracer,
 } from '@opentelemetry/api';
-import { RandomIdGenerator } from '@opentelemetry/sdk-trace-base';
+import { RandomIdGenerator } from '@opentelemetry/sdk-trace';
 import { LRUCache } from 'lru-cache';
 import type { Entry, ExchangeHandle } from '../../model/batch.ts';
 import type { IntentSummary } from '../../model/intent.ts';

@@ -34,12 +34,6 @@ const EXPLANATIONS: Record<string, string> = {
 /** Turns a failure of SQLite or the file system into a message with the cause and the fix. */
 export function explainFailure(file: string, error: unknown): Error {
   if (error instanceof UserError) return error;
-  if (/Could not locate the bindings file|NODE_MODULE_VERSION/.test(messageOf(error))) {
-    return new UserError(
-      'The SQLite binding (better-sqlite3) is not built for this Node.js. Approve its install script by adding ' +
-        '"allowScripts": {"better-sqlite3": true} to your package.json, then run: npm rebuild better-sqlite3',
-    );
-  }
   const code = codeOf(error)?.split('_', 2).join('_') ?? '';
   const explanation =
     code === 'ENOENT' || code === 'ENOTDIR'

@@ -181,11 +181,12 @@ export class Tap {
     return relay;
   }
 
-  /** A wildcard listener is named as the client named it. */
+  /** A wildcard listener is named as the client named it. So is a TLS one, as its certificate is known to fit that name. */
   #detours(own: OpenRoute, calledHost = 'localhost'): Detour[] {
     return [own, ...this.#routes].map(({ upstream, listen, listener, bound }) => {
       const { protocol } = new URL(listener);
-      const host = isWildcard(listen.host) ? calledHost : listen.host;
+      const asCalled = isWildcard(listen.host) || (protocol === 'https:' && listen.host === own.listen.host);
+      const host = asCalled ? calledHost : listen.host;
       return { upstream, listener: { protocol, authority: authority({ host, port: bound.port }) } };
     });
   }
