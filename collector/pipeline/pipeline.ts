@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { messageOf, UsageError, UserError } from '../model/errors.ts';
 import { createGap } from '../model/notes.ts';
@@ -7,6 +6,7 @@ import type { Printer } from '../outputs/lines/printer.ts';
 import type { Counts } from '../outputs/metrics/tally.ts';
 import type { WireEvent } from '../wire/events.ts';
 import { WireSink } from '../wire/sink.ts';
+import { Engine } from './engine.ts';
 import { EventPacker } from './event-batch.ts';
 import type { FromWorker, Job, WorkerSettings } from './worker-protocol.ts';
 
@@ -36,6 +36,7 @@ export class Pipeline {
   onCounts: ((counts: Counts) => void) | undefined;
   readonly #settings: WorkerSettings;
   readonly #printer: Printer;
+  readonly #engine = new Engine();
   readonly #packer = new EventPacker();
   #gathered: Weight = { bytes: 0, records: 0 };
   #notes: TrafficRecord[] = [];
@@ -89,7 +90,11 @@ export class Pipeline {
     clearTimeout(this.#gatherTimer);
     this.#gatherTimer = undefined;
     if (!this.#worker) return;
-    if (tick !== undefined) this.#noteShedding(tick);
+    this.#engine.sent(this.#gathered.bytes, this.sink.usedBytes);
+    if (tick !== undefined) {
+      this.#engine.endSecond(this.sink.usedBytes);
+      this.#noteShedding(tick);
+    }
     const quiet = this.#sent.length === 0 && this.#gathered.bytes < GATHER_BYTES;
     const job: Job = {
       events: this.#packer.take(),
@@ -120,10 +125,6 @@ export class Pipeline {
   }
 
   #launch(): Promise<void> {
-    // A batch that outlives one collection makes V8 allocate all later records as long-lived, a fifth slower.
-    setFlagsFromString('--no-allocation-site-pretenuring');
-    // A sidecar has about one core, where the collector's helper threads only crowd out the relay.
-    setFlagsFromString('--no-parallel-scavenge');
     const worker = new Worker(new URL('./worker.js', import.meta.url), {
       workerData: this.#settings,
       resourceLimits: { maxYoungGenerationSizeMb: 48, maxOldGenerationSizeMb: 512 },
