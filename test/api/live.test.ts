@@ -84,20 +84,33 @@ test('the status counts drops, and tells when the database is gone or replaced',
   expect((await view.get('/intents')).rows).toHaveLength(4);
 });
 
-test('a dashboard whose thread dies is started again at the same address', async () => {
-  const folder = tempFolder();
-  const crash = `const { workerData } = require('node:worker_threads');
+test.each(['starts', 'serves'])(
+  'a dashboard whose thread dies as it %s is started again at the same address',
+  async (when) => {
+    const folder = tempFolder();
+    const crash = `const { workerData } = require('node:worker_threads');
     const { existsSync, rmSync } = require('node:fs');
-    if (workerData?.token) setInterval(() => { if (existsSync('crash')) { rmSync('crash'); throw new Error('planted'); } }, 20);`;
-  writeFileSync(`${folder}/preload.cjs`, crash);
-  const view = await startView(sampleDatabase(2).db, [], {
-    ...WITH_TOKEN,
-    cwd: folder,
-    nodeArgs: ['--require', './preload.cjs'],
-  });
-  writeFileSync(`${folder}/crash`, '');
-  await view.waitFor(({ message }) => message.includes('being restarted: planted'));
-  await vi.waitFor(async () => expect((await view.get('/status')).cursor).toBe(4), { timeout: 30_000 });
+    const check = () => { if (existsSync('crash')) { rmSync('crash'); throw new Error('planted'); } };
+    if (workerData?.token) { check(); setInterval(check, 20); }`;
+    writeFileSync(`${folder}/preload.cjs`, crash);
+    const view = await startView(sampleDatabase(2).db, [], {
+      ...WITH_TOKEN,
+      cwd: folder,
+      nodeArgs: ['--require', './preload.cjs'],
+    });
+    if (when === 'serves') await view.get('/status');
+    writeFileSync(`${folder}/crash`, '');
+    // Only a visitor starts the thread.
+    if (when === 'starts') await expect(view.get('/status')).rejects.toThrow();
+    await view.waitFor(({ message }) => message.includes('being restarted: planted'));
+    await vi.waitFor(async () => expect((await view.get('/status')).cursor).toBe(4), { timeout: 30_000 });
+  },
+);
+
+test('all who come while the thread starts are served', async () => {
+  const view = await startView(sampleDatabase(2).db);
+  const answers = await Promise.all(Array.from({ length: 30 }, () => view.get('/status')));
+  expect(answers.map(({ cursor }) => cursor)).toEqual(Array(30).fill(4));
 });
 
 test('a search that does not end holds up no live feed', async () => {

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { Worker } from 'node:worker_threads';
 import { authority, isWildcard, listenError } from '../../model/address.ts';
 import { messageOf } from '../../model/errors.ts';
@@ -42,48 +43,56 @@ export interface Dashboard {
   close(): Promise<void>;
 }
 
-export type ThreadOrder = { type: 'close' } | { type: 'write-problem'; message: string | undefined };
+export type ThreadOrder =
+  | { type: 'serve'; listener: Server; firstVisitor: Socket }
+  | { type: 'close' }
+  | { type: 'write-problem'; message: string | undefined };
 
-export type ThreadMessage =
-  | { type: 'listening'; port: number }
-  | { type: 'lines'; lines: string[] }
-  | { type: 'report'; level: Severity; message: string };
+export type ThreadMessage = { type: 'lines'; lines: string[] } | { type: 'report'; level: Severity; message: string };
 
-/** Serves the dashboard from a thread of its own, which is started again if it dies. */
+/** Serves the dashboard from a thread of its own, which takes no memory until the first visitor comes, and is replaced if it dies. */
 export async function startDashboard({ onLines, report, ...options }: DashboardOptions): Promise<Dashboard> {
   const { db } = options.settings;
   const site: Site = { ...options, token: chooseToken(db) };
-  let worker: Worker;
+  let listener = awaitVisitor();
+  let worker: Worker | undefined;
   let restart: NodeJS.Timeout | undefined;
-  let serving = false;
+  let serving = true;
 
-  function launch(): Promise<number> {
+  function awaitVisitor(): Server {
+    return createServer({ pauseOnConnect: true, noDelay: true }, launch).listen(site.port, site.host);
+  }
+
+  function restartAfter(error: Error): void {
+    if (!serving) return;
+    report('warning', `The dashboard failed and is being restarted: ${messageOf(error)}`);
+    restart = setTimeout(() => (listener = awaitVisitor().once('error', restartAfter)), RESTART_DELAY_MS);
+  }
+
+  function launch(firstVisitor: Socket): void {
+    let cause = new Error('it exited');
     worker = new Worker(new URL('./server-thread.js', import.meta.url), {
       workerData: site,
       resourceLimits: THREAD_LIMITS,
     });
-    return new Promise((resolve, reject) => {
-      worker.on('message', (message: ThreadMessage) => {
-        if (message.type === 'listening') resolve(message.port);
-        else if (message.type === 'lines') onLines(message.lines);
-        else report(message.level, message.message);
-      });
-      worker.on('error', (error: Error) => {
-        reject(error);
-        if (serving) report('warning', `The dashboard failed and is being restarted: ${messageOf(error)}`);
-      });
-      worker.on('exit', () => {
-        if (serving) restart = setTimeout(() => void launch().catch(() => undefined), RESTART_DELAY_MS);
-      });
+    worker.on('message', (message: ThreadMessage) => {
+      if (message.type === 'lines') onLines(message.lines);
+      else report(message.level, message.message);
     });
+    worker.on('error', (error: Error) => (cause = error));
+    worker.on('exit', () => {
+      worker = undefined;
+      restartAfter(cause);
+    });
+    worker.postMessage({ type: 'serve', listener, firstVisitor } satisfies ThreadOrder, [listener, firstVisitor]);
   }
 
   try {
-    site.port = await launch();
+    await once(listener, 'listening');
+    site.port = (listener.address() as AddressInfo).port;
   } catch (error) {
     throw listenError(error, 'The dashboard', site, 'Choose another with --ui [HOST:]PORT.');
   }
-  serving = true;
 
   const address = `http://${authority({ host: isWildcard(site.host) ? '127.0.0.1' : site.host, port: site.port })}`;
   try {
@@ -101,14 +110,15 @@ export async function startDashboard({ onLines, report, ...options }: DashboardO
     showWriteProblem(message) {
       if (message === site.writeProblem) return;
       site.writeProblem = message;
-      worker.postMessage({ type: 'write-problem', message } satisfies ThreadOrder);
+      worker?.postMessage({ type: 'write-problem', message } satisfies ThreadOrder);
     },
     async close() {
       serving = false;
       clearTimeout(restart);
+      if (!worker) return void listener.close();
       // A running replay gets a moment to store how far it came.
       worker.postMessage({ type: 'close' } satisfies ThreadOrder);
-      await once(worker, 'exit', { signal: AbortSignal.timeout(CLOSE_WAIT_MS) }).catch(() => void worker.terminate());
+      await once(worker, 'exit', { signal: AbortSignal.timeout(CLOSE_WAIT_MS) }).catch(() => void worker?.terminate());
     },
   };
 }
