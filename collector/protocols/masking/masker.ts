@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { Header } from '../../model/record.ts';
+import { base64Length } from '../base64.ts';
 import { hasMoreKeysThan } from '../json-text.ts';
 import { hideAfterScheme, maskAssignments, type Hide } from './assignments.ts';
 import { JsonWalk } from './json.ts';
@@ -204,10 +205,8 @@ function hasClue(text: string): boolean {
 
 /** A long run of base64 has clues by chance, but none of the punctuation that sets a credential apart. */
 function isEncodedFile(text: string): boolean {
-  if (text.length < SHORTEST_FILE || text.includes('_')) return false;
-  // V8 checks \w with a table, several times faster than its ranges spelled out.
-  const end = text.search(/[^\w+/]/);
-  return end === -1 || (end >= text.length - 2 && /^=+$/.test(text.slice(end)));
+  if (text.length < SHORTEST_FILE || text.includes('_') || text.includes('-')) return false;
+  return /^={0,2}$/.test(text.slice(base64Length(text)));
 }
 
 function basicPassword(header: string): string {

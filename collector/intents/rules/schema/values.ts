@@ -1,5 +1,6 @@
 import { isObject } from '../../../model/json.ts';
 import { ROLE_NAMES, STATE_NAMES, stateNamed, toRoleName, toStateName } from '../../../protocols/a2a/enums.ts';
+import { base64Length } from '../../../protocols/base64.ts';
 import { containsMask } from '../../../protocols/masking/marker.ts';
 import { quote } from '../rule.ts';
 import { string, type Check } from './checks.ts';
@@ -62,9 +63,9 @@ export function base64(proto: boolean): Check {
       return;
     }
     const end = value.length - (value.endsWith('==') ? 2 : Number(value.endsWith('=')));
-    const at = value.slice(0, end).search(/[^\w+/-]/);
-    const urlSafe = !proto && /[-_]/.test(value);
-    if (at !== -1) {
+    const at = base64Length(value);
+    const urlSafe = !proto && (value.includes('-') || value.includes('_'));
+    if (at < end) {
       if (containsMask(value)) return;
       const stray = /[\r\n]/.test(value.charAt(at)) ? 'a line break' : quote(value.charAt(at));
       walk.report(
