@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { brotliDecompressSync, constants, inflateRawSync, unzipSync } from 'node:zlib';
+import { brotliDecompressSync, constants, inflateRawSync, unzipSync, zstdDecompressSync } from 'node:zlib';
 import type * as Fflate from 'fflate';
 import { codeOf } from '../model/errors.ts';
 import { formatSize } from '../model/units.ts';
@@ -26,6 +26,10 @@ const DECOMPRESSORS = new Map<string, Decompress>([
     (bytes, maxOutputLength) =>
       brotliDecompressSync(bytes, { maxOutputLength, finishFlush: constants.BROTLI_OPERATION_FLUSH }),
   ],
+  [
+    'zstd',
+    (bytes, maxOutputLength) => zstdDecompressSync(bytes, { maxOutputLength, finishFlush: constants.ZSTD_e_flush }),
+  ],
 ]);
 
 /** Undoes a `Content-Encoding` or `grpc-encoding`. Throws an error that says why it could not. */
@@ -33,7 +37,7 @@ export function decompress(bytes: Buffer, encodings: string, maxBytes: number): 
   return encodings.split(',').reduceRight((encoded, spelling) => {
     const encoding = spelling.trim().toLowerCase() || 'identity';
     const decompressor = DECOMPRESSORS.get(encoding);
-    if (!decompressor) throw new Error(`the encoding "${encoding}" is not supported; gzip, deflate and br are`);
+    if (!decompressor) throw new Error(`the encoding "${encoding}" is not supported; gzip, deflate, br and zstd are`);
     try {
       return decompressor(encoded, maxBytes);
     } catch (error) {

@@ -1,4 +1,4 @@
-import { brotliCompressSync, gzipSync } from 'node:zlib';
+import { brotliCompressSync, gzipSync, zstdCompressSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { encodeLiterals } from '../../collector/wire/hpack.ts';
 import { PREFACE } from '../../collector/wire/http2-frames.ts';
@@ -34,7 +34,9 @@ test('a body past the limit keeps a marked prefix, and the next call is read', a
 test.each([
   ['gzip', gzipSync(Buffer.alloc(50_000_000, ' ')), /once decompressed \(--max-body\)/],
   ['gzip', Buffer.from('not gzip at all'), /not valid gzip/],
-  ['zstd', Buffer.from('anything'), /"zstd" is not supported/],
+  ['zstd', zstdCompressSync(Buffer.alloc(50_000_000, ' ')), /once decompressed \(--max-body\)/],
+  ['zstd', Buffer.from('not zstd at all'), /not valid zstd/],
+  ['compress', Buffer.from('anything'), /"compress" is not supported/],
 ])('an answer in %s that cannot be opened says why', async (encoding, body, reason) => {
   const capture = openCapture({ limits: { bodyBytes: 100_000 } });
   capture.exchange({ headers: A2A_HEADERS, body: sendBody('hi') }, { headers: { 'content-encoding': encoding }, body });
@@ -51,13 +53,12 @@ test('an event stream that expands past the limit stops being read, and says so'
   });
 });
 
-test('an event stream in brotli is split when it ends', async () => {
-  const head = STREAM_HEAD.replace('\r\n', '\r\nContent-Encoding: br\r\n');
-  const answer = Buffer.concat([
-    Buffer.from(head),
-    chunk(brotliCompressSync(`data: ${DONE}\n\n`)),
-    Buffer.from('0\r\n\r\n'),
-  ]);
+test.each([
+  ['br', brotliCompressSync],
+  ['zstd', zstdCompressSync],
+])('an event stream in %s is read once it ends', async (encoding, compress) => {
+  const head = STREAM_HEAD.replace('\r\n', `\r\nContent-Encoding: ${encoding}\r\n`);
+  const answer = Buffer.concat([Buffer.from(head), chunk(compress(`data: ${DONE}\n\n`)), Buffer.from('0\r\n\r\n')]);
   const capture = await read({}, post(sendBody('hi', 'm', 'SendStreamingMessage')), answer);
   expect(capture.records()[1]).toMatchObject({ type: 'event', text: 'done' });
 });
