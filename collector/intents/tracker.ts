@@ -11,6 +11,8 @@ import { OpenIntents, replayConnection, spansUpstreams } from './open-intents.ts
 import { UnderWay } from './under-way.ts';
 
 const STARTING_METHODS = new Set(['SendMessage', 'SendStreamingMessage', 'Intent', 'StreamControl']);
+/** Webhooks are retried for about this long. */
+const LATE_CALL_MS = 3_600_000;
 
 export interface TrackerOptions {
   diagnosis: Diagnosis;
@@ -102,9 +104,8 @@ export class Tracker {
     const replay = replayConnection(message);
     // These ids are new by nature, and a look-up for each would cost more than decoding it.
     const isNew = provisional || replay !== undefined || record.method === 'Intent' || record.protocol === 'mcp';
-    // The store goes back too far for a finished intent of another upstream to be taken for the same work.
     const elsewhere = (summary: IntentSummary): boolean =>
-      !isTerminal(summary.state) && spansUpstreams(summary, message);
+      !endedLongBefore(summary, message.time) && spansUpstreams(summary, message);
     const stored = isNew
       ? undefined
       : this.#options.findStored(record.protocol ?? 'other', call.connection.upstream, intentId, elsewhere);
@@ -173,6 +174,11 @@ function follow(call: Call, open: OpenIntent | undefined): void {
   if (before) before.openCalls -= 1;
   if (open) open.openCalls += 1;
   call.tracked = open;
+}
+
+/** The store goes back too far for any finished intent of another upstream to be taken for the same work. */
+function endedLongBefore({ state, time, durationMs }: IntentSummary, now: number): boolean {
+  return isTerminal(state) && now - (Date.parse(time) + durationMs) > LATE_CALL_MS;
 }
 
 function sawStartOf(summary: IntentSummary, record: TrafficRecord): boolean {

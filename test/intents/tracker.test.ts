@@ -102,17 +102,22 @@ test('past the limit of open intents, an old one is found again in the store', a
 });
 
 test.each([
-  ['WORKING', [{ state: 'completed', records: 4 }]],
-  ['COMPLETED', [{ records: 2 }, { method: 'PushNotification' }]],
-])('a webhook joins a task that has left memory only if it is unfinished: %s', async (state, expected) => {
-  const capture = openCapture({ limits: { openIntents: 4 }, storeEachEvent: true });
-  capture.exchange(send('m'), answer(TASK, state));
-  crowdOut(capture, 'task-');
-  notify(capture, TASK, 'COMPLETED');
-  capture.wait(48 * 3_600_000);
-  expect((await stored(capture)).filter(({ intentId }) => intentId === TASK)).toMatchObject(expected);
-  expect(timedCodes(capture)).toEqual([]);
-});
+  ['WORKING', 5, [{ state: 'completed', records: 4 }]],
+  ['COMPLETED', 59, [{ method: 'SendMessage', records: 4 }]],
+  ['COMPLETED', 61, [{ records: 2 }, { method: 'PushNotification' }]],
+])(
+  'a webhook joins a task that has left memory unless it ended long ago: %s, %i minutes',
+  async (state, minutes, expected) => {
+    const capture = openCapture({ limits: { openIntents: 4 }, storeEachEvent: true });
+    capture.exchange(send('m'), answer(TASK, state));
+    crowdOut(capture, 'task-');
+    capture.wait(minutes * 60_000);
+    notify(capture, TASK, 'COMPLETED');
+    capture.wait(48 * 3_600_000);
+    expect((await stored(capture)).filter(({ intentId }) => intentId === TASK)).toMatchObject(expected);
+    expect(timedCodes(capture)).toEqual([]);
+  },
+);
 
 test('a refused send has failed, but one whose caller left is unknown', async () => {
   const capture = openCapture();
