@@ -24,8 +24,7 @@ export class Service {
   readonly report: Report;
   readonly #stopSteps: StopStep[] = [];
   readonly #addresses: Record<string, unknown> = {};
-  readonly #hurry: Promise<void>;
-  #startHurrying: () => void = () => undefined;
+  readonly #hurry: PromiseWithResolvers<void> = Promise.withResolvers();
   #dashboardLink: string | undefined;
   #phase: 'starting' | 'ready' | 'stopping' = 'starting';
 
@@ -39,7 +38,6 @@ export class Service {
     };
     this.printer = new Printer(lines, sourceName(options));
     this.report = this.printer.report;
-    this.#hurry = new Promise((resolve) => (this.#startHurrying = resolve));
     // Node's own listener would print these as text.
     process.removeAllListeners('warning');
     process.on('warning', ({ name, message }) => this.report('warning', 'runtime', `${name}: ${message}`));
@@ -47,7 +45,7 @@ export class Service {
     process.on('uncaughtException', (error) => this.report('error', 'internal-error', describeFailure(error).message));
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
       process.on(signal, () => {
-        if (signal !== 'SIGTERM' || this.#phase === 'stopping') this.#startHurrying();
+        if (signal !== 'SIGTERM' || this.#phase === 'stopping') this.#hurry.resolve();
         void this.stop();
       });
     }
@@ -70,7 +68,7 @@ export class Service {
   async fail(error: unknown): Promise<void> {
     const { message, exitCode } = describeFailure(error);
     this.report('error', 'failed', message);
-    this.#startHurrying();
+    this.#hurry.resolve();
     await this.stop(exitCode);
   }
 
@@ -120,7 +118,7 @@ export class Service {
     this.#phase = 'stopping';
     for (const step of this.#stopSteps) {
       try {
-        await step(this.#hurry);
+        await step(this.#hurry.promise);
       } catch (error) {
         this.report('error', 'failed', describeFailure(error).message);
       }

@@ -54,8 +54,7 @@ export class Session {
       direction: 'inbound',
       replayOf: this.#replayOf,
     } as const;
-    let onEnded: (response: TrafficRecord) => void;
-    const ended = new Promise<TrafficRecord>((resolve) => (onEnded = resolve));
+    const { promise: ended, resolve: onEnded } = Promise.withResolvers<TrafficRecord>();
     const tape = this.#recorder.tape(call, connection, (entries) => {
       for (const entry of entries) {
         const { record } = entry;

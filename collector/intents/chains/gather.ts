@@ -26,8 +26,7 @@ export function gatherChain(focus: IntentSummary, find: (lookup: Lookup) => Inte
   const results = new Map<string, IntentSummary[]>();
   for (const intent of gathered.values()) {
     for (const { keeps, ...lookup } of leadsFrom(intent)) {
-      const found = results.get(lookup.filter) ?? find(lookup);
-      results.set(lookup.filter, found);
+      const found = results.getOrInsertComputed(lookup.filter, () => find(lookup));
       for (const other of found) {
         if (gathered.has(other.intentKey) || keeps?.(other) === false) continue;
         if (gathered.size >= MAX_CHAIN_INTENTS) return buildChain(focus, gathered.values(), true);

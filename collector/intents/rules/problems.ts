@@ -25,11 +25,10 @@ export class Problems {
   /** `to` is the agent that the record's call went to. */
   add({ time, intentId, intentKey, id }: TrafficRecord, finding: Finding, to: string | undefined): void {
     const key = `${finding.code} ${to ?? ''}`;
-    const group = this.#groups.get(key) ?? {
+    const group = this.#groups.getOrInsertComputed(key, () => ({
       problem: { ...finding, to, count: 0, first: time, last: time, intentIds: [] },
       owners: new Set(),
-    };
-    this.#groups.set(key, group);
+    }));
     const { problem, owners } = group;
     if (!isAtLeast(problem.severity, finding.severity)) Object.assign(problem, finding, { intentIds: [] });
     problem.count = owners.add(intentKey ?? id).size;
