@@ -157,7 +157,8 @@ export class Pipeline {
     this.#release(1);
     this.#closing?.stuck.refresh();
     if (storeError !== this.storeError) this.#noteStore(storeError);
-    if (lines > 0) this.#printer.write(output, lines);
+    // Left to the garbage collector, these buffers would set off a full collection of the relay's heap twice a second.
+    if (lines > 0) this.#printer.write(output, lines, () => output.buffer.transfer(0));
     if (counts) this.onCounts?.(counts);
   }
 

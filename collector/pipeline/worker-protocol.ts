@@ -27,5 +27,5 @@ export type FromWorker =
   | { type: 'refused'; message: string; exitCode: number }
   | { type: 'report'; level: Severity; event: string; message: string }
   /** The oldest job is stored, and `output` is its printed lines. */
-  | { type: 'done'; output: Uint8Array; lines: number; counts?: Counts; storeError?: string }
+  | { type: 'done'; output: Uint8Array<ArrayBuffer>; lines: number; counts?: Counts; storeError?: string }
   | { type: 'closed' };

@@ -67,10 +67,9 @@ function lineAfter(previous: Line, text: string, start: number): Line {
   return line;
 }
 
-/** V8's `endsWith` is three times as quick as its `startsWith`. */
+/** V8 compares a slice twice as quickly as `startsWith` does. */
 function standsAt(text: string, start: number, line: string): boolean {
-  const end = start + line.length;
-  return end <= text.length && text.endsWith(line, end);
+  return text.slice(start, start + line.length) === line;
 }
 
 function lineAt(text: string, start: number): Line {

@@ -50,12 +50,12 @@ export class Printer {
   }
 
   /** Whole lines that are already formatted. */
-  write(bytes: Uint8Array, lines: number): void {
+  write(bytes: Uint8Array, lines: number, onWritten?: () => void): void {
     if (this.#broken || this.#stream.writableLength > MAX_WAITING_BYTES) {
       this.#unreported += lines;
     } else {
       this.#reportDropped();
-      this.#stream.write(bytes);
+      this.#stream.write(bytes, onWritten);
     }
   }
 
