@@ -33,21 +33,33 @@ function readOwn(file: string): Methods {
   );
 }
 
+/** A schema with custom options imports it, and protoc supplies it. */
+const DESCRIPTOR = 'google/protobuf/descriptor.proto';
+/** A conforming reader would drop an unknown enum value and a default that was sent, and throw at bad text in a map. */
+const AS_SENT = { enum_type: 'OPEN', field_presence: 'EXPLICIT', utf8_validation: 'NONE' };
+
 function readMethods(file: string): Methods {
-  const protobuf = createRequire(import.meta.url)('protobufjs') as typeof Protobuf;
+  const require = createRequire(import.meta.url);
+  const protobuf = require('protobufjs') as typeof Protobuf;
+  const bundled = (target: string): string =>
+    target === DESCRIPTOR ? require.resolve(`protobufjs/${target}`) : target;
   const root = new protobuf.Root();
-  root.resolvePath = (origin, target) => (origin === '' ? target : (findImport(dirname(origin), target) ?? target));
-  root.loadSync(file, { keepCase: true }).resolveAll();
+  root.resolvePath = (origin, target) =>
+    origin === '' ? target : (findImport(dirname(origin), target) ?? bundled(target));
+  root.loadSync(file, { keepCase: true });
   const methods: Methods = {};
-  const visit = (node: Protobuf.ReflectionObject): void => {
-    if (node instanceof protobuf.Service) {
-      for (const [method, service] of Object.entries(SERVICES)) {
-        const { resolvedRequestType: client, resolvedResponseType: server } = node.methods[method] ?? {};
-        if (node.name === service && client && server) methods[method as GrpcMethod] = { client, server };
-      }
-    } else if (node instanceof protobuf.Namespace) node.nestedArray.forEach(visit);
-  };
-  visit(root);
+  const within = (node: Protobuf.ReflectionObject): Protobuf.ReflectionObject[] =>
+    node instanceof protobuf.Namespace ? node.nestedArray.flatMap((child) => [child, ...within(child)]) : [];
+  for (const node of within(root))
+    node.setOption('features', { ...(node.getOption('features') as object), ...AS_SENT });
+  // Features take effect only as a schema is loaded.
+  for (const node of within(protobuf.Root.fromJSON(root.toJSON()))) {
+    if (!(node instanceof protobuf.Service)) continue;
+    for (const [method, service] of Object.entries(SERVICES)) {
+      const { resolvedRequestType: client, resolvedResponseType: server } = node.methods[method] ?? {};
+      if (node.name === service && client && server) methods[method as GrpcMethod] = { client, server };
+    }
+  }
   return methods;
 }
 
