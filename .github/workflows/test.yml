@@ -18,32 +18,32 @@ jobs:
     container: node:26-bookworm
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: .ci/run
 
   cypress:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with: { node-version: 26, cache: npm }
       - run: npm ci
       # Installing skips the download of the Cypress binary.
       - run: npx cypress install
       - run: npx cypress run --browser chrome
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with: { name: cypress-screenshots, path: cypress/screenshots }
 
   package:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         # npm clones the checkout for the git URL.
         with: { fetch-depth: 0 }
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with: { node-version: 26, cache: npm }
       - run: npm ci
       - run: deploy/check-package.sh pack
@@ -53,7 +53,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: docker build -t a2a-debugger .
       - run: deploy/check-demo.sh docker run --rm --read-only --cap-drop ALL --network host a2a-debugger
       - run: >-

@@ -206,6 +206,7 @@ describe('the OTEL_* variables', () => {
     ['TRACES_SAMPLER_ARG', '25'],
     ['BSP_MAX_EXPORT_BATCH_SIZE', '0'],
     ['BSP_SCHEDULE_DELAY', '5s'],
+    ['BSP_EXPORT_TIMEOUT', 'Infinity'],
   ])('name a bad %s, and go on without it', async (name, value) => {
     expect(await exportWith({ TRACES_SAMPLER: 'parentbased_traceidratio', [name]: value })).toMatchObject({
       ids: ['root', 'sampled'],

@@ -11,6 +11,7 @@ import {
 
 /** The SDK's 2,048 is less than one batch of a busy tap. */
 const DEFAULT_QUEUE_SPANS = 8192;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const PARENT_BASED = 'parentbased_';
 
 export type Batching = Omit<BatchSpanProcessorOptions, 'exporter'> & { maxQueueSize: number };
@@ -28,11 +29,11 @@ function otelVariable(name: string): string | undefined {
 /** A bad value is reported and ignored, since the variables are often the agent's too, and must not stop the tap. */
 export function traceSettings(warn: (message: string) => void): TraceSettings {
   const ignore = (name: string, wanted: string): void => warn(`OTEL_${name} is ignored. Set it to ${wanted}.`);
-  const number = (name: string, least = 0, most = Infinity): number | undefined => {
+  const number = (name: string, least = 0, most = LONGEST_TIMER_MS): number | undefined => {
     const text = otelVariable(name);
     if (text === undefined) return undefined;
     if (Number(text) >= least && Number(text) <= most) return Number(text);
-    ignore(name, `a number from ${least} ${most === Infinity ? 'up' : `to ${most}`}`);
+    ignore(name, `a number from ${least} to ${most}`);
     return undefined;
   };
   const limit = (name: string): number | undefined => number(`SPAN_${name}_LIMIT`) ?? number(`${name}_LIMIT`);
