@@ -46,7 +46,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources:
-            requests: { cpu: 500m, memory: 256Mi }
+            requests: { cpu: 500m, memory: 320Mi }
             limits: { cpu: '2', memory: 1Gi }
           securityContext:
             readOnlyRootFilesystem: true

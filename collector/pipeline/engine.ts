@@ -17,7 +17,7 @@ export class Engine {
     setFlagsFromString('--no-allocation-site-pretenuring');
     // A sidecar has about one core, where the collector's helper threads only crowd out the relay.
     setFlagsFromString('--no-parallel-scavenge');
-    // At V8's 3,000, a heavy load runs a tenth slower for its first half minute.
+    // At V8's 3,000, it is still compiling long after a heavy load has begun.
     setFlagsFromString('--invocation-count-for-turbofan=1000');
     // Room for several batches of a light load.
     setFlagsFromString('--min-semi-space-size=4');
