@@ -2,6 +2,10 @@ import { UsageError } from '../../model/errors.ts';
 
 const TRACES_PATH = '/v1/traces';
 
+export function otelVariable(name: string, env = process.env): string | undefined {
+  return env[`OTEL_${name}`]?.trim() || undefined;
+}
+
 /**
  * Where spans go, from `--otlp` or else the standard variables; undefined when nowhere. This module loads no SDK.
  * A variable that cannot be followed only gives a warning: an operator may have set it for every container of the pod.
@@ -11,7 +15,7 @@ export function otlpEndpoint(
   warn: (message: string) => void,
   env = process.env,
 ): string | undefined {
-  const read = (name: string): string | undefined => env[`OTEL_${name}`]?.trim() || undefined;
+  const read = (name: string): string | undefined => otelVariable(name, env);
   if (option !== undefined) {
     const url = parse(option.trim(), true);
     // The value is not repeated, as it can hold a password.

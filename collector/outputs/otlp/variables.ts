@@ -8,6 +8,7 @@ import {
   type SpanLimits,
   TraceIdRatioBasedSampler,
 } from '@opentelemetry/sdk-trace';
+import { otelVariable } from './endpoint.ts';
 
 /** The SDK's 2,048 is less than one batch of a busy tap. */
 const DEFAULT_QUEUE_SPANS = 8192;
@@ -20,10 +21,6 @@ export interface TraceSettings {
   sampler: Sampler | undefined;
   spanLimits: SpanLimits;
   batching: Batching;
-}
-
-function otelVariable(name: string): string | undefined {
-  return process.env[`OTEL_${name}`]?.trim() || undefined;
 }
 
 /** A bad value is reported and ignored, since the variables are often the agent's too, and must not stop the tap. */
