@@ -14,14 +14,14 @@ export async function findingGroupsOf(reader: StoreReader, parameters: Parameter
   function count(counter: 'intents' | 'others', { time, findings, type, from, to }: Subject): void {
     const agent = type === 'response' || type === 'event' ? from : to;
     for (const finding of findings) {
-      const group = groups.getOrInsert(finding.code, {
+      const group = groups.getOrInsertComputed(finding.code, () => ({
         finding,
         intents: 0,
         others: 0,
         agents: [],
         first: time,
         last: time,
-      });
+      }));
       if (agent !== undefined && group.agents.length < MAX_AGENTS && !group.agents.includes(agent))
         group.agents.push(agent);
       group[counter] += 1;
